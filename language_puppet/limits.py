@@ -1,0 +1,50 @@
+"""The limits that turn runaway input into a quick error, and the room that Python needs to reach them."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from language_puppet.errors import Position, PuppetError
+
+MAX_NESTING = 2000  # brackets in source, levels of YAML, classes in an inheritance chain
+MAX_CALL_DEPTH = 500  # functions, templates, includes and Hiera interpolations, one inside the other
+MAX_ROUNDS = 1000  # Puppet's own limit on defines that declare defines
+MAX_RESOURCES = 100_000
+MAX_ELEMENTS = 2_000_000  # in one range, array, hash or YAML document
+MAX_TEXT = 100_000_000  # characters in one string
+
+_PYTHON_FRAMES = 16_000
+_lock = threading.Lock()
+_before: list[tuple[int, bool]] = []
+
+
+def exceeded(what: str, limit: int, position: Position | None = None) -> PuppetError:
+    return PuppetError(f"more than {limit:,} {what}, which is the limit", position, "limit")
+
+
+def too_deep(position: Position | None = None) -> PuppetError:
+    return PuppetError("the code or a value is nested too deeply", position, "limit")
+
+
+@contextmanager
+def working_room() -> Iterator[None]:
+    """Raise the recursion limit and pause the cycle collector, until the last thread that asked has left.
+
+    A compile makes many records and next to no cycles, so collections during one only cost time.
+    """
+    with _lock:
+        _before.append((sys.getrecursionlimit(), gc.isenabled()))
+        sys.setrecursionlimit(max(_PYTHON_FRAMES, sys.getrecursionlimit()))
+        gc.disable()
+    try:
+        yield
+    finally:
+        with _lock:
+            frames, collecting = _before.pop()
+            sys.setrecursionlimit(frames)
+            if collecting:
+                gc.enable()

@@ -1,0 +1,150 @@
+"""Ruby's regular expressions, on Oniguruma."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import onigurumacffi
+
+from language_puppet.errors import PuppetError, unsupported
+
+# The public API re-encodes the subject for every search and cannot tell an unset group from an empty one.
+_library: Any = vars(onigurumacffi)["_lib"]
+_ASCII_SHORTHANDS = "(?WDS)"
+_DIALECT = re.compile(r"\\u\{[0-9a-fA-F ]+\}|\\.|\[:\^?\w+:\]|\[\^?\]?|\]|\(\?[~P]|\(\?[imx]*[adu]|\(\*", re.DOTALL)
+_UNICODE_CLASSES = {"[:digit:]": r"\p{Nd}", "[:space:]": r"\p{White_Space}", "[:word:]": r"\p{L}\p{M}\p{Nd}\p{Pc}"}
+_GROUP_NAME = re.compile(r"\\.|\(\?[<']([^\W\d]\w*)[>']", re.DOTALL)
+_SPECIAL = re.compile(r"[\[\]{}()|\-*.\\?+^$# \n\r\t\f\v]")
+_CONTROL_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\f": "f", "\v": "v"}
+
+Captures = tuple[str | None, ...]
+
+
+class Match(NamedTuple):
+    """The groups of one match. `start` and `end` are offsets in the subject's UTF-8 bytes."""
+
+    groups: Captures
+    start: int
+    end: int
+
+
+class Regexp:
+    """A Ruby regular expression; `flags` holds any of 'i', 'm' and 'x'. An invalid one cannot be made."""
+
+    __slots__ = ("_compiled", "flags", "source")
+
+    def __init__(self, source: str, flags: str = "") -> None:
+        self.source = source
+        self.flags = flags
+        self._compiled = _compile(source, flags)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Regexp, (self.source, self.flags)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Regexp) and (self.source, self.flags) == (other.source, other.flags)
+
+    def __hash__(self) -> int:
+        return hash(self.source)
+
+    def __repr__(self) -> str:
+        return "/" + re.sub(r"\\.|/", lambda found: r"\/" if found[0] == "/" else found[0], self.pattern) + "/"
+
+    @property
+    def pattern(self) -> str:
+        """The source, with the flags written into it."""
+        if not self.flags:
+            return self.source
+        off = "".join(flag for flag in "mix" if flag not in self.flags)
+        return f"(?{''.join(flag for flag in 'mix' if flag in self.flags)}{off and '-'}{off}:{self.source})"
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return tuple(name for name in _GROUP_NAME.findall(self.source) if name)
+
+    def search(self, text: str) -> Captures | None:
+        """The whole match and its groups, or None."""
+        if len(text) < 200:
+            return _remembered_search(self._compiled, text)
+        return _remembered_search.__wrapped__(self._compiled, text)
+
+    def scan(self, subject: bytes) -> Iterator[Match]:
+        """Every match in turn, as Ruby's `gsub` finds them."""
+        offset = 0
+        while offset <= len(subject) and (match := _search(self._compiled, subject, offset)):
+            yield match
+            offset = match.end
+            if match.start == match.end:
+                offset += 1
+                while offset < len(subject) and subject[offset] & 0xC0 == 0x80:
+                    offset += 1
+
+
+def escape(text: str) -> str:
+    return _SPECIAL.sub(lambda found: "\\" + _CONTROL_ESCAPES.get(found[0], found[0]), text)
+
+
+def subject_bytes(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        raise PuppetError("a regular expression cannot be matched against text that is not valid UTF-8") from None
+
+
+@lru_cache(maxsize=8192)
+def _remembered_search(compiled: Any, text: str) -> Captures | None:
+    match = _search(compiled, subject_bytes(text), 0)
+    return match.groups if match else None
+
+
+def _search(compiled: Any, subject: bytes, offset: int) -> Match | None:
+    region = _library.onig_region_new()
+    try:
+        found = _library.onigcffi_search(compiled._regex_t, subject, len(subject), offset, region, 0)
+        if found == _library.ONIG_MISMATCH:
+            return None
+        if found < 0:
+            raise PuppetError("a regular expression backtracks too much on this text", kind="limit")
+        spans = [(region.beg[group], region.end[group]) for group in range(region.num_regs)]
+        return Match(tuple([subject[start:end].decode() if start >= 0 else None for start, end in spans]), *spans[0])
+    finally:
+        _library.onigcffi_region_free(region)
+
+
+@lru_cache(maxsize=4096)
+def _compile(source: str, flags: str) -> Any:
+    try:
+        return onigurumacffi.compile(_ASCII_SHORTHANDS + (f"(?{flags})" if flags else "") + _to_oniguruma(source))
+    except (onigurumacffi.OnigError, UnicodeError) as fault:
+        raise PuppetError(f"/{source}/ is not a valid regular expression: {fault}") from None
+
+
+def _to_oniguruma(source: str) -> str:
+    """Respell the few things that Ruby's engine and Oniguruma read differently."""
+    class_depth = 0
+
+    def respell(found: re.Match[str]) -> str:
+        nonlocal class_depth
+        piece = found[0]
+        if piece.startswith("\\u{"):
+            return "".join(f"\\x{{{code}}}" for code in piece[3:-1].split())
+        if piece.startswith("[:") and class_depth:
+            return _UNICODE_CLASSES.get(piece, piece)
+        if piece[0] == "[" and not piece.startswith("[:"):
+            class_depth += 1
+        elif piece == "]":
+            class_depth = max(0, class_depth - 1)
+        elif piece in ("\\N", "\\O", "\\y", "\\Y", "\\o"):
+            return piece[1]
+        elif not class_depth and piece in ("\\b", "\\B"):
+            return f"(?-W:{piece})"
+        elif not class_depth and piece in ("(?P", "(*"):
+            raise onigurumacffi.OnigError(f"Ruby has no group that starts with {piece}")
+        elif not class_depth and piece[0] == "(":
+            raise unsupported(f"'{piece}' in a regular expression")
+        return piece
+
+    return _DIALECT.sub(respell, source)
