@@ -1,0 +1,51 @@
+"""A Puppet 8 compiler. Names are imported on first use, so that the command starts quickly."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from language_puppet.catalog.compiled import Compiled as Compiled
+    from language_puppet.catalog.compiled import EdgeMap as EdgeMap
+    from language_puppet.catalog.compiled import FinalCatalog as FinalCatalog
+    from language_puppet.catalog.resource import LinkInformation as LinkInformation
+    from language_puppet.catalog.resource import LinkType as LinkType
+    from language_puppet.catalog.resource import Resource as Resource
+    from language_puppet.catalog.resource import RIdentifier as RIdentifier
+    from language_puppet.compiler import Compiler as Compiler
+    from language_puppet.compiler import compile_source as compile_source
+    from language_puppet.errors import Position as Position
+    from language_puppet.errors import PuppetError as PuppetError
+    from language_puppet.interpreter.monad import InterpreterMonad as InterpreterMonad
+    from language_puppet.interpreter.monad import Run as Run
+    from language_puppet.interpreter.reader import InterpreterReader as InterpreterReader
+    from language_puppet.interpreter.state import InterpreterState as InterpreterState
+    from language_puppet.interpreter.state import LogEntry as LogEntry
+    from language_puppet.interpreter.state import ScopeInformation as ScopeInformation
+    from language_puppet.values.model import Hash as Hash
+    from language_puppet.values.model import Sensitive as Sensitive
+
+_EXPORTS = {
+    "catalog.compiled": "Compiled EdgeMap FinalCatalog",
+    "catalog.resource": "LinkInformation LinkType Resource RIdentifier",
+    "compiler": "Compiler compile_source",
+    "errors": "Position PuppetError",
+    "interpreter.monad": "InterpreterMonad Run",
+    "interpreter.reader": "InterpreterReader",
+    "interpreter.state": "InterpreterState LogEntry ScopeInformation",
+    "values.model": "Hash Sensitive",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

@@ -53,13 +53,14 @@ class Regexp:
     def __repr__(self) -> str:
         return "/" + re.sub(r"\\.|/", lambda found: r"\/" if found[0] == "/" else found[0], self.pattern) + "/"
 
+    def ruby_text(self) -> str:
+        off = "".join(flag for flag in "mix" if flag not in self.flags)
+        return f"(?{''.join(flag for flag in 'mix' if flag in self.flags)}{off and '-'}{off}:{self.source})"
+
     @property
     def pattern(self) -> str:
         """The source, with the flags written into it."""
-        if not self.flags:
-            return self.source
-        off = "".join(flag for flag in "mix" if flag not in self.flags)
-        return f"(?{''.join(flag for flag in 'mix' if flag in self.flags)}{off and '-'}{off}:{self.source})"
+        return self.ruby_text() if self.flags else self.source
 
     @property
     def group_names(self) -> tuple[str, ...]:

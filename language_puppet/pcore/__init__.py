@@ -1,0 +1,1 @@
+"""Puppet's data types: what is an instance, which type covers which, inference, `new` and formats."""

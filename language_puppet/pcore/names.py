@@ -1,0 +1,116 @@
+"""Types by name, and type expressions, which hold only literals and other types."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from language_puppet.errors import PuppetError
+from language_puppet.pcore import collections, inference, references, scalars, unions
+from language_puppet.pcore.base import ANY, UNDEF, BinaryType, DataType, DefaultType, TypeReference
+from language_puppet.pcore.objects import OBJECT
+from language_puppet.pcore.references import ClassType, ResourceType
+from language_puppet.pcore.specialize import specialize
+from language_puppet.regexp import Regexp
+from language_puppet.syntax import ast
+from language_puppet.values.model import DEFAULT, NUMBER, Hash, Value
+
+Resolver = Callable[[str], DataType | None]  # takes a name in lower case
+
+_BARE: list[DataType] = [
+    *(ANY, UNDEF, OBJECT, BinaryType(), DefaultType(), TypeReference(), scalars.STRING),
+    *(inference.DATA, inference.RICH_DATA, inference.RICH_DATA_KEY, inference.IterableType(), inference.IteratorType()),
+    *(scalars.ScalarType(), scalars.ScalarDataType(), scalars.NumericType(), scalars.IntegerType()),
+    *(scalars.FloatType(), scalars.BooleanType(), scalars.EnumType(), scalars.PatternType(), scalars.RegexpType()),
+    *(scalars.TimespanType(), scalars.TimestampType(), scalars.SemVerType(), scalars.SemVerRangeType()),
+    *(scalars.UriType(), unions.OptionalType(), unions.NotUndefType(), unions.VariantType()),
+    *(collections.CollectionType(), collections.ArrayType(), collections.HashType(), collections.TupleType()),
+    *(collections.StructType(), collections.CallableType(), references.TypeType(), references.SensitiveType()),
+    *(references.RuntimeType(), references.CatalogEntryType(), ClassType(), ResourceType()),
+]
+BUILT_IN = {each.name.lower(): each for each in _BARE}
+_ERROR_PARAMETER = "Variant[String, Regexp, Type[Enum], Type[Pattern], Type[NotUndef], Type[Undef]]"
+_WRITTEN_IN_PUPPET = {
+    "Puppet::LookupKey": "RichDataKey",
+    "Puppet::LookupValue": "RichData",
+    "Puppet::LookupContext": "Object[{}]",
+    "Pcore::MemberName": r"Pattern[/\A[a-z_]\w*\z/]",
+    "Pcore::SimpleTypeName": r"Pattern[/\A[A-Z]\w*\z/]",
+    "Pcore::TypeName": r"Pattern[/\A[A-Z]\w*(?:::[A-Z]\w*)*\z/]",
+    "Deferred": r"""Object[attributes => {
+        name => Pattern[/\A[$]?[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*\z/], arguments => Optional[Array] }]""",
+    "Error": f"""Object[
+        type_parameters => {{ kind => {_ERROR_PARAMETER}, issue_code => {_ERROR_PARAMETER} }},
+        attributes => {{ msg => String[1], kind => Optional[String[1]],
+                         details => Optional[Hash[String[1], Data]], issue_code => Optional[String[1]] }},
+        functions => {{ message => Callable[[0, 0], String[1]] }}]""",
+}
+_PROPER_NAMES = {name.lower(): name for name in (*_WRITTEN_IN_PUPPET, "Init", "TypeSet")}
+
+
+def built_in_type(name: str) -> DataType | None:
+    return BUILT_IN.get(name) or (_made_on_demand(_PROPER_NAMES[name]) if name in _PROPER_NAMES else None)
+
+
+@cache
+def _made_on_demand(name: str) -> DataType:
+    from language_puppet.pcore import conversion, object_definitions
+    from language_puppet.syntax.parser import parse_expression
+
+    if name not in _WRITTEN_IN_PUPPET:
+        return conversion.InitType() if name == "Init" else object_definitions.default_type_set()
+    made = object_definitions.named_type(name, parse_expression(_WRITTEN_IN_PUPPET[name]), built_in_type)
+    made.complete()
+    return made
+
+
+def parse_type(text: str, resolve: Resolver = built_in_type) -> DataType:
+    """A type from its source. A name that `resolve` does not know becomes a TypeReference."""
+    from language_puppet.syntax.parser import parse_expression
+
+    if text.istitle() and text.lower() in BUILT_IN:
+        return BUILT_IN[text.lower()]
+    return type_of(parse_expression(text), resolve)
+
+
+def type_of(node: ast.Node, resolve: Resolver) -> DataType:
+    if not isinstance(value := literal(node, resolve), DataType):
+        raise PuppetError("a type is needed here")
+    return value
+
+
+def literal(node: ast.Node, resolve: Resolver) -> Value:
+    match node:
+        case ast.TypeName(name):
+            return resolve(name.lower().removeprefix("::")) or TypeReference(name)
+        case ast.Access(ast.TypeName(name), keys):
+            base, arguments = literal(node.target, resolve), [literal(key, resolve) for key in keys]
+            if isinstance(base, TypeReference):
+                return TypeReference(name + str(collections.TupleType(arguments)).removeprefix("Tuple"))
+            return _entry(base, arguments) if isinstance(base, ClassType | ResourceType) else specialize(base, arguments)
+        case ast.Literal(value) | ast.Name(value) | ast.Heredoc(_, ast.Literal(value)):
+            return value
+        case ast.Default():
+            return DEFAULT
+        case ast.RegexpLiteral(source):
+            return Regexp(source)
+        case ast.Negation(ast.Literal(value)) if type(value) in NUMBER:
+            return -value  # type: ignore[operator]
+        case ast.ArrayLiteral(elements):
+            return tuple(literal(element, resolve) for element in elements)
+        case ast.HashLiteral(entries):
+            return Hash.of((literal(entry.key, resolve), literal(entry.value, resolve)) for entry in entries)
+    raise PuppetError("a type can only be made of literal values and other types")
+
+
+def _entry(base: ClassType | ResourceType, arguments: list[Any]) -> DataType:
+    if base == ResourceType():
+        first = arguments[0]
+        name = first.type_name if isinstance(first, ResourceType) else getattr(first, "target", first)
+        base, arguments = ResourceType(str(name)), arguments[1:] or [None]
+    if len(arguments) != 1 or not isinstance(arguments[0], str | None):
+        raise PuppetError(f"in a type, {base.name}[] takes one title")
+    if isinstance(base, ClassType):
+        return ClassType(arguments[0] and arguments[0].removeprefix("::"))
+    return ResourceType(base.type_name, arguments[0])

@@ -1,0 +1,1 @@
+"""The values that Puppet code computes with, and how they compare and print."""

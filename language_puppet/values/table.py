@@ -1,0 +1,66 @@
+"""Ordered tables that are never changed: adding to one gives another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, TypeVar
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+_COPIED_WHOLE = 128
+
+
+class _Layered(Mapping[K, V]):
+    """A large dict shared with older tables, under a small one of later entries.
+
+    The two are folded when the small one reaches the square root of the large one's size. That keeps the order
+    of insertion, which a `PMap` does not, and is several times as quick up to a million entries.
+    """
+
+    __slots__ = ("later", "shared", "size")
+
+    def __init__(self, shared: dict[K, V], later: dict[K, V], size: int) -> None:
+        self.shared = shared
+        self.later = later
+        self.size = size
+
+    def __getitem__(self, key: K) -> V:
+        return self.later[key] if key in self.later else self.shared[key]
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self.later[key] if key in self.later else self.shared.get(key, default)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.later or key in self.shared
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __iter__(self) -> Iterator[K]:
+        return iter(self.shared | self.later)
+
+    def items(self) -> Any:
+        return (self.shared | self.later).items()
+
+    def values(self) -> Any:
+        return (self.shared | self.later).values()
+
+
+def extended(table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
+    """`table` with the entries of `more`. A key that is already there keeps its place."""
+    if type(table) is dict:
+        if len(table) < _COPIED_WHOLE:
+            return table | more
+        shared, later = table, more
+    else:
+        assert isinstance(table, _Layered)
+        shared, later = table.shared, table.later | more
+    if len(later) ** 2 > len(shared):
+        return shared | later
+    return _Layered(shared, later, len(table) + len([key for key in more if key not in table]))
+
+
+def as_dict(table: Mapping[K, V]) -> dict[K, V]:
+    """The entries in a dict that the caller must not change."""
+    return table if type(table) is dict else dict(table.items())
