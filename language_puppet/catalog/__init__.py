@@ -1,0 +1,1 @@
+"""Resources, their types, and the finished catalog with its JSON."""

@@ -1,0 +1,76 @@
+"""What a compile gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from language_puppet.catalog.resource import LinkInformation, Resource, RIdentifier
+from language_puppet.errors import PuppetError
+
+EdgeMap = Mapping[RIdentifier, tuple[LinkInformation, ...]]
+
+
+class FinalCatalog(Mapping[RIdentifier, Resource]):
+    """Resources in the order of their declaration. A key is an `RIdentifier`, or text such as "File[/etc/motd]"."""
+
+    def __init__(
+        self,
+        resources: Iterable[Resource],
+        node: str,
+        environment: str,
+        classes: tuple[str, ...] = (),
+        tags: frozenset[str] = frozenset(),
+        containment: tuple[tuple[RIdentifier, RIdentifier], ...] = (),
+    ) -> None:
+        self._resources = {resource.rid: resource for resource in resources}
+        self.node = node
+        self.environment = environment
+        self.classes = classes
+        self.tags = tags
+        self.containment = containment
+
+    def __getitem__(self, key: RIdentifier | str) -> Resource:
+        try:
+            return self._resources[RIdentifier.parse(key) if isinstance(key, str) else key]
+        except PuppetError:
+            raise KeyError(key) from None
+
+    def __iter__(self) -> Iterator[RIdentifier]:
+        return iter(self._resources)
+
+    def __len__(self) -> int:
+        return len(self._resources)
+
+    def values(self) -> Any:
+        return self._resources.values()
+
+    def __repr__(self) -> str:
+        return f"<catalog of {self.node}: {len(self)} resources>"
+
+
+class Compiled(NamedTuple):
+    catalog: FinalCatalog
+    edges: EdgeMap
+    exported: FinalCatalog
+
+    def to_data(self) -> dict[str, Any]:
+        """The JSON that Puppet Server sends an agent. `version` and `catalog_uuid` depend only on the node's name."""
+        import uuid
+
+        from language_puppet.limits import working_room
+
+        catalog = self.catalog
+        with working_room():
+            return {
+                "tags": sorted(catalog.tags),
+                "name": catalog.node,
+                "version": 0,
+                "code_id": None,
+                "catalog_uuid": str(uuid.uuid5(uuid.NAMESPACE_DNS, catalog.node)),
+                "catalog_format": 2,
+                "environment": catalog.environment,
+                "resources": [resource.to_data() for resource in catalog.values()],
+                "edges": [{"source": f"{a}[{b}]", "target": f"{c}[{d}]"} for (a, b), (c, d) in catalog.containment],
+                "classes": list(catalog.classes),
+            }

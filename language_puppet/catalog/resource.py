@@ -1,0 +1,110 @@
+"""A resource, its name, and its links to others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from enum import Enum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from language_puppet.catalog.rich_data import to_data
+from language_puppet.errors import Position, PuppetError
+from language_puppet.values.model import Sensitive, Value
+from language_puppet.values.text import capitalize_segments
+
+_REFERENCE = re.compile(r"^([^\[\]]+)\[(.+)\]$", re.DOTALL | re.MULTILINE)
+
+
+class RIdentifier(NamedTuple):
+    itype: str
+    iname: str
+
+    @staticmethod
+    def of(type_name: str, title: str) -> RIdentifier:
+        """With the capitals that Puppet gives a type, and the title of a class."""
+        type_name = _capitalized(type_name)
+        return RIdentifier(type_name, (_capitalized(title) or "main") if type_name == "Class" else title)
+
+    @staticmethod
+    @lru_cache(maxsize=16384)
+    def parse(reference: str) -> RIdentifier:
+        found = _REFERENCE.search(reference)
+        if not found:
+            raise PuppetError(f"'{reference}' is not a reference to a resource, such as File['/etc/motd']")
+        return RIdentifier.of(found[1], found[2])
+
+    def __str__(self) -> str:
+        return f"{self.itype}[{self.iname}]"
+
+
+@lru_cache(maxsize=4096)
+def _capitalized(name: str) -> str:
+    return name if "A" <= name[:1] <= "Z" else capitalize_segments(name)
+
+
+class Binding(NamedTuple):
+    """The value of an attribute or a variable. `source` names the class, define or node whose code set it."""
+
+    value: Value
+    position: Position | None = None
+    source: str = ""
+
+
+class LinkType(Enum):
+    BEFORE = "before"
+    REQUIRE = "require"
+    NOTIFY = "notify"
+    SUBSCRIBE = "subscribe"
+
+
+class LinkInformation(NamedTuple):
+    """`link_src` is applied before `link_dst`. `link_pos` is the arrow or the metaparameter."""
+
+    link_src: RIdentifier
+    link_dst: RIdentifier
+    link_type: LinkType
+    link_pos: Position | None
+
+
+class Resource(NamedTuple):
+    """`kind` is Puppet's: 'compilable_type', 'defined_type', 'class', or 'unknown' for a node or an included class.
+
+    `scope` is the number of the scope that declared it, and `source` names the code that did.
+    """
+
+    rid: RIdentifier
+    bindings: Mapping[str, Binding]
+    tags: frozenset[str]
+    position: Position | None = None
+    kind: str = "unknown"
+    virtual: bool = False
+    exported: bool = False
+    evaluated: bool = False
+    scope: int = 0
+    source: str = ""
+
+    @property
+    def attributes(self) -> dict[str, Value]:
+        return {name: binding.value for name, binding in self.bindings.items()}
+
+    def get(self, name: str) -> Value:
+        """The value of an attribute, or None."""
+        binding = self.bindings.get(name)
+        return binding and binding.value
+
+    def to_data(self) -> dict[str, Any]:
+        """Puppet's JSON for this resource. It holds Sensitive values in the clear, as the agent needs them."""
+        (type_name, title), bindings, tags, position, kind, _, exported, *_ = self
+        data: dict[str, Any] = {"type": type_name, "title": title, "tags": sorted(tags)}
+        if position and kind != "unknown":
+            data["file"], data["line"], _ = position
+        data["exported"], data["kind"] = exported, kind
+        if bindings:
+            parameters = data["parameters"] = {}
+            for name, (value, _, _) in bindings.items():
+                if type(value) is Sensitive:
+                    data.setdefault("sensitive_parameters", []).append(name)
+                    value = value.unwrap()
+                parameters[name] = value if type(value) is str and value.isascii() else to_data(value)
+        return data

@@ -1,0 +1,226 @@
+"""Code with parameters: lambdas, functions written in Puppet, and EPP templates."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from language_puppet.catalog.resource import Binding
+from language_puppet.errors import Frame, Position, PuppetError, did_you_mean
+from language_puppet.interpreter.expressions import is_literal
+from language_puppet.interpreter.monad import FAULTS, InterpreterMonad, Jump, Next, Return, Step, Stepped, failure
+from language_puppet.interpreter.reader import Call, InterpreterReader, Parameter
+from language_puppet.interpreter.scopes import RESERVED, Pending, deeper, resume, scope_at, switch, with_locals, without_locals
+from language_puppet.interpreter.staging import Output, lazy_body, stage, stage_body, stages, start_of
+from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, ScopeInformation, record, with_rendered, with_scope
+from language_puppet.pcore.collections import ArrayType
+from language_puppet.pcore.mismatch import asserted, mismatch
+from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.signature import count_text
+from language_puppet.syntax import ast
+from language_puppet.syntax.source import Source
+from language_puppet.values.model import ARRAY, Hash, Sensitive, Value
+from language_puppet.values.text import bounded, interpolated
+
+
+def stage_parameters(nodes: Sequence[ast.Parameter], source: Source) -> list[Parameter]:
+    return [
+        Parameter(
+            node.name,
+            node.type and stage(node.type, source),
+            node.default and stage(node.default, source),
+            bool(node.default and is_literal(node.default)),
+            node.captures_rest,
+            start_of(node, source),
+        )
+        for node in nodes
+    ]
+
+
+class Code:
+    def __init__(self, name: str, node: ast.Lambda | ast.FunctionDefinition | ast.Template, source: Source) -> None:
+        self.name = name
+        self.parameters = parameters = stage_parameters(node.parameters or (), source)
+        self.body = lazy_body(node.body, source)
+        self.return_type = None if isinstance(node, ast.Template) else node.return_type and stage(node.return_type, source)
+        self.fewest = sum(not (each.default or each.captures_rest) for each in parameters)
+        self.most = math.inf if any(each.captures_rest for each in parameters) else len(parameters)
+        self.typed = [each for each in parameters if each.type]
+        self.fault = next((f"${each.name} is set by Puppet, and cannot be a parameter" for each in parameters if each.name in RESERVED), None)
+        if not isinstance(node, ast.Template) and any(each.default or each.captures_rest for each in parameters[: self.fewest]):
+            self.fault = f"{name} has a required parameter after an optional one"
+
+    def by_position(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
+        if not self.fewest <= len(arguments) <= self.most:
+            raise PuppetError(f"{self.name} takes {count_text(self.fewest, self.most)}, but got {len(arguments)}")
+        bound = {each[0]: record(Binding, (value, each[5], "")) for each, value in zip(self.parameters, arguments)}
+        if self.most == math.inf:
+            last, rest = self.parameters[-1], tuple(arguments[len(self.parameters) - 1 :])
+            bound[last.name] = Binding(rest, last.position)
+            if last.default and rest in ((), (None,)):
+                del bound[last.name]
+        return self.run(reader, state, bound)
+
+    def run(self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Any]) -> Stepped:
+        """Runs the body in the current scope, with `bound` and the defaults as local variables."""
+        if self.fault:
+            raise PuppetError(self.fault)
+        outside = state.scope
+        if len(bound) < len(self.parameters):
+            state = self._add_defaults(reader, state, bound)
+        for parameter in self.typed:
+            expected, state = parameter.type(reader, state)  # type: ignore[misc]
+            if parameter.captures_rest and not isinstance(expected, ArrayType):
+                expected = ArrayType(expected)
+            if not expected.accepts(value := bound[parameter.name][0]):
+                raise PuppetError(f"{self.name}: the parameter '{parameter.name}' {mismatch(expected, value)}")
+        try:
+            value, state = self.body.step(reader, with_scope(state, with_locals(state.scope, bound)))
+        except Next as jump:
+            value, state = jump.value, jump.state
+        state = resume(state, outside)
+        if self.return_type:
+            expected, state = self.return_type(reader, state)
+            asserted(f"the result of {self.name}", expected, value)
+        return value, state
+
+    def _add_defaults(self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Any]) -> InterpreterState:
+        outside, unset = state.scope, [each for each in self.parameters if each.name not in bound]
+        bound |= {each.name: Pending(each.name) for each in unset}
+        for parameter in unset:
+            if not parameter.default:
+                raise PuppetError(f"{self.name} needs a value for its parameter '{parameter.name}'")
+            if parameter.is_literal:
+                value, state = parameter.default(reader, state)
+            else:
+                value, state = parameter.default(reader, with_scope(state, with_locals(state.scope, bound)))
+                state = resume(state, outside)
+            wraps = parameter.captures_rest and not isinstance(value, ARRAY)
+            bound[parameter.name] = Binding((value,) if wraps else value, parameter.position)
+        return state
+
+
+class Lambda:
+    """Code and the scope that it stands in."""
+
+    __slots__ = ("code", "fewest", "most", "scope")
+
+    def __init__(self, code: Code, scope: ScopeInformation) -> None:
+        self.code = code
+        self.scope = scope
+        self.fewest = code.fewest
+        self.most = code.most
+
+    def run(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
+        if state.scope is self.scope:
+            return self.code.by_position(reader, state, arguments)
+        value, inside = self.code.by_position(reader, resume(state, self.scope), arguments)
+        return value, resume(inside, state.scope)
+
+    def __call__(self, *arguments: Value) -> InterpreterMonad[Value]:
+        return InterpreterMonad(lambda reader, state: self.run(reader, state, arguments))
+
+
+def in_scope(reader: InterpreterReader, state: InterpreterState, number: int, step: Step) -> Stepped:
+    """Runs `step` as a call in another scope, out of sight of the lambdas that are running there."""
+    caller, host = state.scope, scope_at(state, number)
+    try:
+        value, state = step(reader, switch(state, without_locals(host, deeper(state))))
+    except Jump as jump:
+        jump.state = resume(resume(jump.state, host), caller)
+        raise
+    return value, resume(resume(state, host), caller)
+
+
+class PuppetFunction:
+    """It runs in the top scope, whoever calls it."""
+
+    def __init__(self, node: ast.FunctionDefinition, source: Source) -> None:
+        self.code = Code(f"{node.name}()", node, source)
+
+    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+        try:
+            return in_scope(reader, state, TOP_SCOPE, lambda reader, state: self.code.by_position(reader, state, arguments))
+        except Return as jump:
+            return jump.value, jump.state
+        except FAULTS as fault:
+            raise failure(fault, state, site.position, Frame(self.code.name, site.position)) from None
+
+
+class EppTemplate:
+    def __init__(self, node: ast.Template, source: Source) -> None:
+        self.code = Code(f"the template {source.file or 'text'}", node, source)
+        self.declared = None if node.parameters is None else {each.name: each for each in self.code.parameters}
+
+    def render(self, arguments: Hash | None, in_global_scope: bool, position: Position | None) -> InterpreterMonad[Value]:
+        def write(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+            return self._write(reader, state, self._bound(arguments or Hash({})))
+
+        def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+            try:
+                if in_global_scope:
+                    return in_scope(reader, state, state.scope.container.global_scope, write)
+                value, inside = write(reader, with_scope(state, state.scope._replace(depth=deeper(state))))
+                return value, resume(inside, state.scope)
+            except FAULTS as fault:
+                raise failure(fault, state, position, Frame(self.code.name, position)) from None
+
+        return InterpreterMonad(step)
+
+    def _bound(self, arguments: Hash) -> dict[str, Binding]:
+        """Where parameters are declared, an undef gives way to a default, and is ignored for an unknown name."""
+        bound, declared = {}, self.declared
+        for name, value in arguments.items():
+            if declared is None:
+                if name in RESERVED or name.isdigit():
+                    raise PuppetError(f"${name} is set by Puppet, and cannot be passed to a template")
+            elif value is None and (name not in declared or declared[name].default):
+                continue
+            elif name not in declared:
+                raise PuppetError(f"{self.code.name} has no parameter '{name}'{did_you_mean(name, declared)}")
+            bound[name] = record(Binding, (value, None, ""))
+        return bound
+
+    def _write(self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Binding]) -> Stepped:
+        """The text is Sensitive if any part of it is."""
+        try:
+            _, after = self.code.run(reader, with_rendered(state, None), bound)
+        except Return as jump:
+            asserted("what a template returns", parse_type("Variant[String, Sensitive[String]]"), jump.value)
+            return jump.value, with_rendered(resume(jump.state, state.scope), state.rendered)
+        pieces, rest = [], after.rendered
+        while rest:
+            piece, rest = rest
+            pieces.append(piece)
+        text = bounded("".join([piece.unwrap() if type(piece) is Sensitive else piece for piece in reversed(pieces)]))
+        return Sensitive(text) if Sensitive in map(type, pieces) else text, with_rendered(after, state.rendered)
+
+
+@stages(Output)
+def _output(node: Output, source: Source) -> Step:
+    parts = [part.text if isinstance(part, ast.RenderText) else stage_body(part.body, source) for part in node.parts]
+
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        written = before = state.rendered
+        for part in parts:
+            value: Value = part
+            if type(part) is not str:
+                try:
+                    value, state = part(reader, state)  # type: ignore[operator]
+                except Jump as jump:
+                    jump.state = with_rendered(jump.state, _moved(jump.state.rendered, before, written))
+                    raise
+                if state.rendered is not before:
+                    written, before = _moved(state.rendered, before, written), state.rendered
+                if type(value) is not str:
+                    value = Sensitive(interpolated(value.unwrap())) if type(value) is Sensitive else interpolated(value)
+            written = (value, written)
+        return None, with_rendered(state, written)
+
+    return step
+
+
+def _moved(output: Any, old_start: Any, new_start: Any) -> Any:
+    """What a lambda inside a `<%= %>` tag has written, put after the text that was still being held back."""
+    return new_start if output is old_start else (output[0], _moved(output[1], old_start, new_start))

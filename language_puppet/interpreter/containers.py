@@ -1,0 +1,133 @@
+"""Evaluating the body of a class, a node or an instance of a defined type."""
+
+from __future__ import annotations
+
+from language_puppet.catalog.resource import Binding, Resource, RIdentifier
+from language_puppet.errors import Frame, PuppetError, did_you_mean
+from language_puppet.interpreter.monad import Do, InterpreterMonad, Next, Return, Stepped, action, answer, ask, do, get, modify
+from language_puppet.interpreter.parameters import bind_parameters, look_up_parameters
+from language_puppet.interpreter.reader import Container, InterpreterReader
+from language_puppet.interpreter.resources import container_of, set_attributes
+from language_puppet.interpreter.scopes import captured, new_scope, resume, scope_at
+from language_puppet.interpreter.state import (
+    MAIN_STAGE,
+    CurContainer,
+    InterpreterState,
+    declared,
+    record,
+    with_resource,
+)
+from language_puppet.interpreter.tags import tags_if_valid
+from language_puppet.regexp import Captures
+from language_puppet.values.table import extended
+from language_puppet.values.text import downcase, ruby_text
+
+
+def find_class(reader: InterpreterReader, name: str) -> Container:
+    name = name.lower().removeprefix("::")
+    if definition := answer(reader.get_statement("class", name)):
+        return definition
+    module = name.partition("::")[0]
+    hint = did_you_mean(name, reader.known_names("class", name))
+    raise PuppetError(f"unknown class '{name}'{hint or ('' if reader.module_path(module) else f'; there is no module {module}')}")
+
+
+def evaluate_class(number: int, definition: Container, resource: Resource) -> InterpreterMonad[None]:
+    return evaluate(number, definition, None).placed(resource.position, lambda: [Frame(str(resource.rid), resource.position)])
+
+
+@do
+def evaluate(number: int, definition: Container, captures: Captures | None) -> Do[None]:
+    """Runs the body of the resource with this number, unless that has begun already."""
+    state = yield from get
+    resource, outside = state.resources[number], state.scope
+    if resource.evaluated:
+        return
+    yield from modify(_begin, number)
+    caller = resource.scope
+    if definition.parent:
+        caller = yield from _evaluate_parent(definition.parent)
+    yield from modify(_enter, number, definition, caller)
+    if definition.kind == "class":
+        yield from look_up_parameters(number, definition)
+    if definition.kind != "define":
+        yield from modify(_register, definition)
+    yield from bind_parameters(number, definition)
+    if definition.kind == "class":
+        yield from modify(place_in_stage, number)
+    if captures:
+        yield from modify(captured, captures)
+    yield from _run_body(definition)
+    if captures:
+        yield from modify(captured, None)
+    yield from modify(resume, outside)
+
+
+def _begin(state: InterpreterState, number: int) -> InterpreterState:
+    """A resource takes the tags that its container has at this moment."""
+    resource = state.resources[number]
+    tags = resource.tags | state.resources[container_of(state, resource)].tags
+    return with_resource(state, number, record(Resource, (*resource[:2], tags, *resource[3:7], True, *resource[8:])))
+
+
+@do
+def _evaluate_parent(name: str) -> Do[int]:
+    parent, state = find_class((yield from ask), name), (yield from get)
+    number = state.numbers[RIdentifier.of("Class", parent.name)]
+    yield from evaluate_class(number, parent, state.resources[number])
+    scopes = (yield from get).declarations.class_scopes
+    if parent.name not in scopes:
+        raise PuppetError(f"this class inherits from {parent.name}, which is still waiting for its own parent")
+    return scopes[parent.name]
+
+
+def _enter(state: InterpreterState, number: int, definition: Container, caller_number: int) -> InterpreterState:
+    resource, caller, own = state.resources[number], scope_at(state, caller_number).container, len(state.scopes)
+    title, name = resource.rid.iname, resource.get("name")
+    name = title if name is None or name is False else name
+    if definition.kind == "class":
+        title, name = definition.name, downcase(ruby_text(name))
+    values = {"module_name": definition.module, "caller_module_name": caller.module, "title": title, "name": name}
+    variables = {key: record(Binding, (value, None, "")) for key, value in values.items() if value is not None}
+    enclosing = caller_number if definition.parent else caller.global_scope
+    global_scope = own if definition.kind == "node" else caller.global_scope
+    fields = (own, number, definition.source, definition.module, caller_number, enclosing, global_scope, bool(definition.parent))
+    return new_scope(state, record(CurContainer, fields), variables)
+
+
+def _register(state: InterpreterState, definition: Container) -> InterpreterState:
+    known, number = state.declarations, state.scope.container.number
+    is_node = definition.kind == "node"
+    return declared(
+        state,
+        classes=known.classes.append(definition.name),
+        tags=known.tags | tags_if_valid(definition.name),
+        class_scopes=known.class_scopes if is_node else extended(known.class_scopes, {definition.name: number}),
+        node_scope=number if is_node else known.node_scope,
+    )
+
+
+def place_in_stage(state: InterpreterState, number: int) -> InterpreterState:
+    """A class is in its own stage, or else in that of whatever declared it, or else in the main stage."""
+    resource = state.resources[number]
+    name = resource.get("stage") or state.resources[container_of(state, resource)].get("stage") or "main"
+    stage = state.numbers.get(("Stage", ruby_text(name)))
+    if stage is None:
+        raise PuppetError(f"{resource.rid} is in the stage '{name}', which has not been declared")
+    if stage != MAIN_STAGE and not resource.get("stage"):
+        state = set_attributes(state, number, {"stage": Binding(state.resources[stage].rid.iname, None, resource.source)})
+    return contained(state, stage, number)
+
+
+def contained(state: InterpreterState, container: int, number: int) -> InterpreterState:
+    return declared(state, containment=state.declarations.containment.append((container, number, len(state.resources))))
+
+
+@action
+def _run_body(reader: InterpreterReader, state: InterpreterState, definition: Container) -> Stepped:
+    try:
+        return definition.body.step(reader, state)
+    except (Next, Return) as jump:
+        if definition.kind == "node":
+            raise
+        return None, resume(jump.state, state.scope)

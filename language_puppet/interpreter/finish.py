@@ -1,0 +1,136 @@
+"""From the last state to the catalog: the final checks, inherited tags and metaparameters, and containment."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+from language_puppet.catalog.compiled import Compiled, EdgeMap, FinalCatalog
+from language_puppet.catalog.native import INHERITED_METAPARAMETERS, RELATIONSHIPS, PuppetTypeMethods
+from language_puppet.catalog.resource import Binding, Resource
+from language_puppet.catalog.rich_data import to_data
+from language_puppet.errors import PuppetError
+from language_puppet.interpreter.monad import Stepped, action, answer
+from language_puppet.interpreter.parameters import check_parameters
+from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.resources import duplicate, trail, type_methods, unknown_attribute
+from language_puppet.interpreter.scopes import scope_at
+from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, Bindings, InterpreterState, record
+from language_puppet.interpreter.tags import tags_of
+from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten, key_of
+
+_PLAIN = frozenset((bool, int, ResourceReference))
+
+
+@action
+def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -> Stepped:
+    resources = list(state.resources)
+    owners = [scope_at(state, number).container.resource for number in range(len(state.scopes))]
+    methods = {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
+    containment = _containment(state, resources, owners)
+    tags = [each.tags if each.evaluated else each.tags | resources[owners[each.scope]].tags for each in resources]
+    tags[MAIN_STAGE] = resources[MAIN_STAGE].tags
+    inherited = _inherit(resources, containment, tags)
+    final = []
+    for number, resource in enumerate(resources):
+        try:
+            _check(reader, state, resource, methods[resource.rid.itype])
+            if resource.exported or not resource.virtual:
+                bindings = {**resource.bindings, **inherited[number]} if number in inherited else resource.bindings
+                bindings = _as_sent(resource.rid.iname, bindings, methods[resource.rid.itype])
+                if number in (MAIN_STAGE, MAIN_CLASS):
+                    bindings["name"] = Binding("main")
+                final.append(record(Resource, (resource.rid, bindings, tags[number], *resource[3:])))
+        except PuppetError as error:
+            raise error.at(resource.position).within(*trail(state, resource)[1:]) from None
+    _check_aliases(state, final)
+    known, node = state.declarations, reader.node
+    pairs = [(resources[outer], resources[inner]) for outer, inner in containment]
+    catalog = FinalCatalog(
+        (resource for resource in final if not resource.virtual),
+        *(node.name, node.environment, tuple(known.classes), known.tags),
+        tuple([(outer.rid, inner.rid) for outer, inner in pairs if not (outer.virtual or inner.virtual)]),
+    )
+    exported = FinalCatalog((resource for resource in final if resource.exported), node.name, node.environment)
+    return Compiled(catalog, edges, exported), state
+
+
+def _check(reader: InterpreterReader, state: InterpreterState, resource: Resource, methods: PuppetTypeMethods) -> None:
+    if methods.name:
+        if not methods.puppet_fields.issuperset(resource.bindings):
+            name = next(name for name in resource.bindings if name not in methods.puppet_fields)
+            raise unknown_attribute(resource.rid, name, methods.puppet_fields)
+    elif resource.kind != "unknown":
+        if "title" in resource.bindings:
+            raise unknown_attribute(resource.rid, "title", ())
+        # Under `strict = error` nothing can have changed since the parameters were bound.
+        if not resource.evaluated or reader.settings.strict != "error":
+            kind: Any = "class" if resource.kind == "class" else "define"
+            definition = answer(reader.get_statement(kind, (resource.rid.iname if kind == "class" else resource.rid.itype).lower()))
+            check_parameters(reader, state, resource, definition.get_parameters() if definition else {})
+
+
+def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:
+    """In the order in which they came about. A class is only contained by its stage and by `contain`."""
+    timed = [(count - 0.5, outer, inner) for outer, inner, count in state.declarations.containment]
+    timed += [(number, owners[each.scope], number) for number, each in enumerate(resources) if each.rid.itype not in ("Class", "Stage")]
+    timed.sort(key=lambda edge: edge[0])
+    return list(dict.fromkeys([(outer, inner) for _, outer, inner in timed]))
+
+
+def _inherit(resources: list[Resource], containment: list[tuple[int, int]], tags: list[frozenset[str]]) -> dict[int, dict[str, Binding]]:
+    """Passes tags and metaparameters down, level by level. Only what Class[main] contains takes part."""
+    inside = defaultdict(list)
+    for outer, inner in containment:
+        inside[outer].append(inner)
+    inherited: dict[int, dict[str, Binding]] = {}
+    queue, seen = [MAIN_CLASS], set()
+    for outer in queue:
+        if outer in seen or outer not in inside:
+            continue
+        seen.add(outer)
+        own = resources[outer]
+        passed = {name: own.bindings[name] for name in INHERITED_METAPARAMETERS if own.get(name) is not None} | inherited.get(outer, {})
+        for inner in inside[outer]:
+            for name, binding in passed.items():
+                if resources[inner].get(name) is None and name not in inherited.setdefault(inner, {}):
+                    inherited[inner][name] = binding
+                    tags[inner] |= tags_of(binding.value) if name == "tag" else frozenset()
+            tags[inner] |= tags[outer]
+        queue += inside[outer]
+    return inherited
+
+
+def _as_sent(title: str, bindings: Bindings, methods: PuppetTypeMethods) -> dict[str, Binding]:
+    """With what the title implies, without undef, and without a namevar that only repeats the title."""
+    namevar = methods.namevar
+    sent = {name: Binding(value) for name, value in methods.parse_title(title).items()} if methods.parse_title else {}
+    for name, binding in bindings.items():
+        value = binding[0]
+        if value is None:
+            continue
+        if not (value.isascii() if type(value) is str else type(value) in _PLAIN):
+            if isinstance(value, ARRAY):
+                binding = _flattened_if_references(name, binding)
+            to_data(value)  # what the JSON cannot hold fails the compile, not its reader
+        sent[namevar if name == "name" else name if name.islower() else name.lower()] = binding
+    if namevar in sent and sent[namevar].value == title:
+        del sent[namevar]
+    return sent
+
+
+def _flattened_if_references(name: str, binding: Binding) -> Binding:
+    flat: list[Value] = flatten(binding.value)
+    if name in RELATIONSHIPS:
+        return record(Binding, (tuple([each for each in flat if each is not None]), *binding[1:]))  # type: ignore[no-any-return]
+    return binding._replace(value=tuple(flat)) if ResourceReference in map(type, flat) else binding
+
+
+def _check_aliases(state: InterpreterState, final: list[Resource]) -> None:
+    """An alias can also have come from an override or a container."""
+    if aliased := [resource for resource in final if "alias" in resource.bindings]:
+        taken: dict[Any, Resource] = {resource.rid: resource for resource in final}
+        for resource in aliased:
+            for address in [(resource.rid.itype, key_of(alias)) for alias in flatten([resource.get("alias")]) if alias is not None]:
+                if taken.setdefault(address, resource) is not resource:
+                    raise duplicate(state, resource, taken[address], address).at(resource.position)

@@ -1,0 +1,78 @@
+"""Changing the attributes of a resource that is declared elsewhere: `File['/a'] { ... }`, and collectors."""
+
+from __future__ import annotations
+
+from language_puppet.catalog.resource import Resource
+from language_puppet.errors import PuppetError
+from language_puppet.interpreter.classes import lineage
+from language_puppet.interpreter.monad import Do, answer, ask, do, get, modify, put
+from language_puppet.interpreter.reader import InterpreterReader, objected
+from language_puppet.interpreter.resources import as_bindings, default_tables, find, set_attributes
+from language_puppet.interpreter.state import InterpreterState, ResRefOverride, Setting, declared
+from language_puppet.values.comparison import identical
+from language_puppet.values.model import Value, flatten
+
+
+@do
+def add_override(override: ResRefOverride) -> Do[None]:
+    """Applies at once if the resource is there, and otherwise at the end of the compile."""
+    reader, state = (yield from ask), (yield from get)
+    as_bindings(override.settings)
+    if (number := find(reader, state, override.rid)) is None:
+        yield from put(declared(state, overrides=state.declarations.overrides.append(override)))
+    else:
+        yield from modify(apply_override, reader, number, override)
+
+
+@do
+def apply_late_overrides() -> Do[None]:
+    """Here only the title finds a resource: an alias does not."""
+    reader, state = (yield from ask), (yield from get)
+    for override in state.declarations.overrides:
+        number = state.numbers.get(override.rid)
+        if number is None or state.resources[number].rid != override.rid:
+            raise PuppetError(f"there is no {override.rid} to override", override.position)
+        yield from modify(apply_override, reader, number, override)
+
+
+def apply_override(state: InterpreterState, reader: InterpreterReader, number: int, override: ResRefOverride) -> InterpreterState:
+    resource = state.resources[number]
+    if override.source != resource.source and not _outranks(reader, state, override.source, resource.source):
+        message = f"{resource.rid} can only be overridden where it is declared, in a subclass of that, or by a collector"
+        raise PuppetError(message, override.position)
+    if resource.evaluated:
+        state = objected(reader, state, f"{resource.rid} is already evaluated, so it is too late to override it", override.position)
+    changes = {}
+    for setting in override.settings:
+        name, binding, appends = setting
+        if name not in resource.bindings:
+            changes[name] = binding
+        elif not _is_default(state, resource, name, binding.value):
+            _check_replaceable(reader, state, resource, setting)
+            changes[name] = binding._replace(value=tuple(flatten([resource.get(name), binding.value]))) if appends else binding
+    return set_attributes(state, number, changes)
+
+
+def _check_replaceable(reader: InterpreterReader, state: InterpreterState, resource: Resource, setting: Setting) -> None:
+    """A value gives way to a subclass or a collector; within one class, only if it came from a default."""
+    current, source = resource.bindings[setting.name], setting.binding.source
+    if _outranks(reader, state, source, current.source):
+        return
+    if source != current.source or not _is_default(state, resource, setting.name, current.value):
+        where = f", at {current.position}" if current.position else ""
+        message = f"'{setting.name}' is already set on {resource.rid}{where}; only a subclass or a collector can change it"
+        raise PuppetError(message, setting.binding.position)
+
+
+def _is_default(state: InterpreterState, resource: Resource, name: str, value: Value) -> bool:
+    tables = default_tables(state, resource.scope, resource.rid.itype)
+    return any(name in table and identical(table[name].value, value) for table in tables)
+
+
+def _outranks(reader: InterpreterReader, state: InterpreterState, source: str, other: str) -> bool:
+    """Code in which a collector has once overridden something outranks all other code from then on."""
+    if source in state.declarations.overriding:
+        return True
+    definition = answer(reader.get_statement("class", source)) if source and " " not in source else None
+    ancestors = [each.name for each in lineage(reader, definition)[1:]] if definition else []
+    return other in ancestors or not state.declarations.overriding.isdisjoint(ancestors)

@@ -1,0 +1,82 @@
+"""The parameters of a class or a defined type: from the declaration, then Hiera, then their defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from language_puppet.catalog.native import ALWAYS_ALLOWED
+from language_puppet.catalog.resource import Binding, Resource
+from language_puppet.errors import PuppetError
+from language_puppet.interpreter.monad import FAULTS, Stepped, action, failure
+from language_puppet.interpreter.reader import Container, InterpreterReader, Parameter
+from language_puppet.interpreter.resources import as_attribute, set_attributes, unknown_attribute
+from language_puppet.interpreter.scopes import RESERVED, Pending, resume
+from language_puppet.interpreter.state import InterpreterState, record, with_scope, with_variables
+from language_puppet.pcore.mismatch import mismatch
+from language_puppet.values.model import ABSENT
+
+
+@action
+def look_up_parameters(reader: InterpreterReader, state: InterpreterState, number: int, definition: Container) -> Stepped:
+    """An undef in the data counts only for a parameter that has no default."""
+    resource, search, found = state.resources[number], reader.hiera_query.search, {}
+    for name, parameter in definition.get_parameters().items():
+        if name not in resource.bindings or resource.bindings[name].value is None:
+            value, state = search(reader, state, f"{definition.name}::{name}")
+            if value is not ABSENT and (value is not None or not parameter.default):
+                found[name] = Binding(value, None, resource.source)
+    return None, set_attributes(state, number, found) if found else state
+
+
+@action
+def bind_parameters(reader: InterpreterReader, state: InterpreterState, number: int, definition: Container) -> Stepped:
+    """Makes every attribute a variable of the current scope. Defaults are worked out in order, and become attributes."""
+    resource, parameters, scope = state.resources[number], definition.get_parameters(), state.scope
+    given = resource.bindings
+    for name in given.keys() & (*RESERVED, "module_name", "caller_module_name"):
+        if name in RESERVED or name in scope.variables:
+            raise PuppetError(f"${name} is set by Puppet, and cannot be a parameter")
+    variables = {**given, **scope.variables}
+    unset = [each for name, each in parameters.items() if name not in given or (each.default and given[name].value is None)]
+    waiting = [each for each in unset if not each.is_literal]
+    if waiting:
+        variables |= {each.name: Pending(each.name) for each in unset if each.name not in given}  # type: ignore[arg-type]
+    defaults = {}
+    for parameter in unset:
+        if parameter.default:
+            if not parameter.is_literal:
+                state = resume(state, scope)
+                state = with_scope(state, with_variables(state.scope, dict(variables)))
+            try:
+                value, state = parameter.default(reader, state)
+                binding = record(Binding, (as_attribute(value), parameter.position, resource.source))
+            except FAULTS as fault:
+                raise failure(fault, state, parameter.position) from None
+            variables[parameter.name] = defaults[parameter.name] = binding
+    if defaults:
+        state = set_attributes(state, number, defaults)
+    state = with_scope(state, with_variables(state.scope._replace(captures=None) if waiting else state.scope, variables))
+    return None, check_parameters(reader, state, state.resources[number], parameters)
+
+
+def check_parameters(
+    reader: InterpreterReader, state: InterpreterState, resource: Resource, parameters: Mapping[str, Parameter]
+) -> InterpreterState:
+    bindings = resource.bindings
+    for name in bindings:
+        if name not in parameters and name not in ALWAYS_ALLOWED and name != "title":
+            raise unknown_attribute(resource.rid, name, parameters)
+    for name, parameter in parameters.items():
+        if name not in bindings:
+            if not parameter.default:
+                raise PuppetError(f"{resource.rid} needs a value for its parameter '{name}'")
+        elif parameter.type:
+            expected, state = parameter.type(reader, state)
+            if not expected.accepts(bindings[name].value):
+                origin = bindings[name].position
+                if not origin and resource.rid.itype == "Class":
+                    origin = reader.hiera_query.origin(reader, state, key := f"{resource.rid.iname.lower()}::{name}")
+                    origin = origin and f"{origin}, by the key {key}"  # type: ignore[assignment]
+                where = f"\n  the value is set at {origin}" if origin else ""
+                raise PuppetError(f"{resource.rid}: the parameter '{name}' {mismatch(expected, bindings[name].value)}{where}")
+    return state

@@ -1,0 +1,130 @@
+"""A compile from start to end, in Puppet's order."""
+
+from __future__ import annotations
+
+from language_puppet import limits
+from language_puppet.catalog.compiled import Compiled
+from language_puppet.catalog.resource import Binding, Resource, RIdentifier
+from language_puppet.errors import PuppetError
+from language_puppet.interpreter.classes import add_class
+from language_puppet.interpreter.collectors import check_realized, evaluate_collections
+from language_puppet.interpreter.containers import evaluate, find_class, place_in_stage
+from language_puppet.interpreter.declarations import evaluate_queue
+from language_puppet.interpreter.finish import finish
+from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, do, get, modify, put
+from language_puppet.interpreter.overrides import apply_late_overrides
+from language_puppet.interpreter.queries import Index
+from language_puppet.interpreter.reader import Container, Program
+from language_puppet.interpreter.relationships import apply_arrows, links
+from language_puppet.interpreter.resources import add_resource, new_resource
+from language_puppet.interpreter.scopes import RESERVED, new_scope, resume, switch
+from language_puppet.interpreter.state import (
+    MAIN_CLASS,
+    SETTINGS_CLASS,
+    TOP_SCOPE,
+    CurContainer,
+    ScopeInformation,
+    declared,
+)
+from language_puppet.interpreter.tags import tags_of
+from language_puppet.regexp import Captures
+from language_puppet.values.model import Hash
+
+_FIRST_RESOURCES = (
+    Resource(RIdentifier("Stage", "main"), {}, frozenset(["stage"]), kind="compilable_type"),
+    Resource(RIdentifier("Class", "Settings"), {}, frozenset(["class", "settings"]), evaluated=True),
+    Resource(RIdentifier("Class", "main"), {}, frozenset(["class"]), evaluated=True),
+)
+
+
+@do
+def compile_catalog() -> Do[Compiled]:
+    program = answer((yield from ask).program())
+    yield from set_up_top_scope()
+    yield from InterpreterMonad(program.main.body.step)
+    yield from evaluate_node(program)
+    yield from add_node_classes()
+    yield from evaluate_generators()
+    places = yield from apply_arrows()
+    yield from apply_late_overrides()
+    yield from check_realized()
+    compiled: Compiled = yield from finish(links((yield from ask), (yield from get), places))
+    return compiled
+
+
+@do
+def set_up_top_scope() -> Do[None]:
+    """Of a classifier's parameter, a fact and a server fact with one name, the first wins."""
+    reader, state = (yield from ask), (yield from get)
+    node, values = reader.node, {}
+    for table in (node.parameters, node.facts, node.server_facts):
+        values |= {str(name): value for name, value in table.items() if name not in values and name not in ("environment", "trusted")}
+    own = {"environment": node.environment, "trusted": node.trusted}
+    own |= {"server_facts": node.server_facts.merged(Hash({"environment": node.environment})), "facts": node.facts}
+    own |= {"module_name": "", "title": "main", "name": "main"}
+    for name in values.keys() & {*own, *RESERVED}:
+        raise PuppetError(f"a fact or a node parameter cannot be named '{name}': Puppet sets that variable itself")
+    top = ScopeInformation({name: Binding(value) for name, value in (values | own).items()})
+    state = switch(state, top)
+    for resource in _FIRST_RESOURCES:
+        state = add_resource(state, resource)
+    settings = {**reader.settings.values, "title": "settings", "name": "settings"}
+    container = CurContainer(len(state.scopes), SETTINGS_CLASS, "settings", None, TOP_SCOPE, TOP_SCOPE)
+    state = resume(new_scope(state, container, {name: Binding(value) for name, value in settings.items()}), top)
+    classes = state.declarations.classes.extend([*node.classes, "settings"])
+    yield from put(declared(state, classes=classes, tags=tags_of(classes), class_scopes={"settings": container.number}))
+    yield from modify(place_in_stage, SETTINGS_CLASS)
+    yield from modify(place_in_stage, MAIN_CLASS)
+
+
+def _matching_node(program: Program, name: str) -> tuple[Container, Captures | None]:
+    """The exact name, then the first regular expression that matches it; then the same for 'default'."""
+    for candidate in (name.lower(), "default"):
+        if candidate in program.nodes:
+            return program.nodes[candidate], None
+        for definition in program.nodes.values():
+            if definition.pattern and (captures := definition.pattern.search(candidate)):
+                return definition, captures
+    raise PuppetError(f"no node definition matches '{name}', and there is no 'node default'")
+
+
+@do
+def evaluate_node(program: Program) -> Do[None]:
+    if program.nodes:
+        definition, captures = _matching_node(program, (yield from ask).node.name)
+        state = yield from get
+        resource = new_resource(state, RIdentifier("Node", definition.name), {}, definition.position, "unknown")
+        tags = state.declarations.tags | resource.tags
+        yield from put(declared(add_resource(state, resource._replace(source=definition.source)), tags=tags))
+        yield from evaluate(len(state.resources), definition, captures).placed(definition.position)
+
+
+@do
+def add_node_classes() -> Do[None]:
+    """A classifier's classes join the queue, those with parameters first."""
+    reader, state = (yield from ask), (yield from get)
+    top = state.scope
+    if state.declarations.node_scope != TOP_SCOPE:
+        yield from modify(switch, state.scopes[state.declarations.node_scope])
+    for name, given in sorted(reader.node.classes.items(), key=lambda pair: not pair[1]):
+        definition = find_class(reader, name)
+        bindings = {key: Binding(value, None, definition.name) for key, value in given.items()} if given else None
+        yield from modify(add_class, reader, definition, None, bindings)
+    yield from modify(resume, top)
+
+
+@do
+def evaluate_generators() -> Do[None]:
+    """Collectors and queued defines take turns until neither has anything left to do."""
+    index, seen = Index(), 0
+    waiting: list[int] = []
+    for _ in range(limits.MAX_ROUNDS + 1):
+        found = yield from evaluate_collections(index)
+        resources = (yield from get).resources
+        waiting += [number for number in range(seen, len(resources)) if resources[number].kind != "compilable_type" and not resources[number].evaluated]
+        seen, count = len(resources), len(waiting)
+        last = resources[waiting[-1]].position if waiting else None
+        waiting = yield from evaluate_queue(waiting)
+        if not found and len(waiting) == count:
+            return
+    raise limits.exceeded("rounds of defined types that declare more of them", limits.MAX_ROUNDS, last)

@@ -1,0 +1,154 @@
+"""All that the interpreter can learn of the world. It declares the interfaces, and the layers above fill them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+from returns.result import Result
+
+from language_puppet.catalog.native import PuppetTypeMethods
+from language_puppet.errors import Position, PuppetError
+from language_puppet.interpreter.monad import InterpreterMonad, Step, Stepped
+from language_puppet.interpreter.state import InterpreterState, LogEntry, logged
+from language_puppet.pcore.base import DataType
+from language_puppet.regexp import Regexp
+from language_puppet.values.model import EMPTY_HASH, Hash, Value
+
+TopLevelType = Literal["class", "define", "node"]
+
+
+class Settings(NamedTuple):
+    """`values` are `$settings::*`, by Puppet's names."""
+
+    strict: str = "error"
+    strict_variables: bool = True
+    keeps_debug: bool = False
+    values: Mapping[str, Value] = EMPTY_HASH
+
+
+class NodeInformation(NamedTuple):
+    """`classes` and `parameters` are what an external node classifier gives."""
+
+    name: str
+    environment: str = "production"
+    facts: Hash = EMPTY_HASH
+    trusted: Hash = EMPTY_HASH
+    server_facts: Hash = EMPTY_HASH
+    classes: Hash = EMPTY_HASH
+    parameters: Hash = EMPTY_HASH
+
+
+class Lazy:
+    """Code that is staged when it is first run."""
+
+    __slots__ = ("step",)
+
+    def __init__(self, stage: Callable[[], Step]) -> None:
+        def first(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+            self.step = stage()
+            return self.step(reader, state)
+
+        self.step: Step = first
+
+
+class Parameter(NamedTuple):
+    name: str
+    type: Step | None
+    default: Step | None
+    is_literal: bool  # the default needs no scope
+    captures_rest: bool
+    position: Position
+
+
+class Container(NamedTuple):
+    """A class, a defined type or a node definition."""
+
+    kind: TopLevelType
+    name: str
+    get_parameters: Callable[[], Mapping[str, Parameter]]
+    body: Lazy
+    position: Position | None = None
+    module: str | None = ""
+    parent: str | None = None
+    pattern: Regexp | None = None
+
+    @property
+    def source(self) -> str:
+        return self.name if self.kind == "class" else f"{self.kind} {self.name}"
+
+
+class Program(NamedTuple):
+    """The environment's own manifests."""
+
+    main: Container
+    nodes: Mapping[str, Container]
+
+
+class Block(Protocol):
+    """A lambda, as the function that it was passed to sees it."""
+
+    fewest: int
+    most: float
+
+    def run(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped: ...
+
+    def __call__(self, *arguments: Value) -> InterpreterMonad[Value]: ...
+
+
+class Call(NamedTuple):
+    position: Position | None = None
+    block: Block | None = None
+
+
+class Function(Protocol):
+    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped: ...
+
+
+class Template(Protocol):
+    def render(self, arguments: Hash | None, in_global_scope: bool, position: Position | None) -> InterpreterMonad[Value]: ...
+
+
+class Files(Protocol):
+    """Each gives one answer for a path throughout a compile."""
+
+    def read(self, path: str) -> bytes | None: ...
+
+    def exists(self, path: str) -> bool: ...
+
+    def glob(self, pattern: str) -> Sequence[str]: ...
+
+
+class HieraQuery(Protocol):
+    def search(self, reader: InterpreterReader, state: InterpreterState, key: str, merge: Value = None) -> Stepped:
+        """The value, or ABSENT."""
+
+    def origin(self, reader: InterpreterReader, state: InterpreterState, key: str) -> Position | None:
+        """Where in the data the key is set."""
+
+
+class InterpreterReader(NamedTuple):
+    """The callables that take a name take it in lower case, and give None for one that they do not know."""
+
+    node: NodeInformation
+    settings: Settings
+    program: Callable[[], Result[Program, PuppetError]]
+    get_statement: Callable[[TopLevelType, str], Result[Container | None, PuppetError]]
+    native_types: Callable[[str], Result[PuppetTypeMethods | None, PuppetError]]
+    data_types: Callable[[str], Result[DataType | None, PuppetError]]
+    external_functions: Callable[[str], Result[Function | None, PuppetError]]
+    known_names: Callable[[str, str], Iterable[str]]  # of a kind and near a name, for hints
+    module_path: Callable[[str], str | None]
+    files: Files
+    epp_template: Callable[[str, str | None], Result[Template, PuppetError]]  # by path, or from text
+    compute_template: Callable[[str, str | None, Call], InterpreterMonad[str]]  # ERB, likewise
+    hiera_query: HieraQuery
+    generate: Callable[[Sequence[str]], Result[str, PuppetError]]
+    now: int  # nanoseconds since 1970
+
+
+def objected(reader: InterpreterReader, state: InterpreterState, message: str, position: Any) -> InterpreterState:
+    """Refuses, warns or lets it pass, as the setting `strict` says."""
+    if reader.settings.strict == "error":
+        raise PuppetError(message, position)
+    return logged(state, LogEntry("warning", message, position)) if reader.settings.strict == "warning" else state

@@ -1,0 +1,128 @@
+"""Chaining arrows, which become `before` and `notify` at the end of the compile, and the links that result."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from language_puppet.catalog.compiled import EdgeMap
+from language_puppet.catalog.native import RELATIONSHIPS
+from language_puppet.catalog.resource import Binding, LinkInformation, LinkType, RIdentifier
+from language_puppet.errors import Position, PuppetError, did_you_mean
+from language_puppet.interpreter.collectors import Collection, with_modifier
+from language_puppet.interpreter.monad import Do, answer, ask, do, get, modify, put
+from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.resources import find, identifier, set_attributes
+from language_puppet.interpreter.state import Arrow, InterpreterState, declared, record
+from language_puppet.pcore.mismatch import described
+from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.references import CatalogEntryType, ResourceType, TypeType
+from language_puppet.values.model import ARRAY, ResourceReference, Value, distinct, flatten
+from language_puppet.values.text import ruby_text
+
+ArrowPlaces = dict[tuple[int, str, str], Position]  # by resource, attribute and reference
+
+
+@do
+def add_relationship(left: Value, operator: str, right: Value, position: Position) -> Do[Value]:
+    """The value is the right side, so that arrows chain; where that is empty, the left side stands in."""
+    reader, state = (yield from ask), (yield from get)
+    operands = [distinct([_operand(reader, each) for each in flatten([side])]) for side in (left, right)]
+    lefts, rights = (tuple([_end(each) for each in side]) for side in operands)
+    ends = (rights, lefts) if operator[0] == "<" else (lefts, rights)
+    arrow = Arrow(*ends, "notify" if "~" in operator else "before", position)
+    yield from put(declared(state, arrows=state.declarations.arrows.append(arrow)))
+    if len(rights) == 1 and isinstance(rights[0], int):
+        yield from modify(with_modifier, rights[0], state.declarations.modifiers[rights[0]]._replace(if_empty=lefts))
+    return operands[1] or operands[0]
+
+
+def _operand(reader: InterpreterReader, value: Value) -> Value:
+    if isinstance(value, str):
+        value = parse_type(value, lambda name: answer(reader.data_types(name)))
+    elif type(value) is ResourceReference:
+        value = ResourceType(value.type, value.title)
+    if not isinstance(value.inner if isinstance(value, TypeType) else value, CatalogEntryType | Collection):
+        raise PuppetError(f"an arrow joins resources, references and collectors, but got {described(value)}")
+    return value
+
+
+def _end(operand: Value) -> RIdentifier | int:
+    if isinstance(operand, Collection):
+        return operand.number
+    return identifier(operand.inner if isinstance(operand, TypeType) else operand)  # type: ignore[arg-type]
+
+
+def _members(state: InterpreterState, end: RIdentifier | int, is_source: bool) -> Sequence[RIdentifier]:
+    if not isinstance(end, int):
+        return (end,)
+    modifier = state.declarations.modifiers[end]
+    if modifier.collected or not is_source:
+        return [state.resources[number].rid for number in modifier.collected]
+    if len(modifier.if_empty) > 1 and any(isinstance(each, int) for each in modifier.if_empty):
+        raise PuppetError("an empty collector in a chain cannot pass on an array that holds another collector")
+    return [member for each in modifier.if_empty for member in _members(state, each, True)]
+
+
+@do
+def apply_arrows() -> Do[ArrowPlaces]:
+    """Resources that were given one array, by one body or one default, all gain what an arrow adds to it."""
+    reader, state = (yield from ask), (yield from get)
+    places: ArrowPlaces = {}
+    grown: dict[Any, list[Value]] = {}
+    for arrow in state.declarations.arrows:
+        sources = [member for end in arrow.sources for member in _members(state, end, True)]
+        targets = [member for end in arrow.targets for member in _members(state, end, False)]
+        if sources and targets:
+            numbers = [_existing(reader, state, rid, arrow.position) for rid in (*sources, *targets)]
+            references = list(map(str, targets))
+            for number in numbers[: len(sources)]:
+                value = state.resources[number].get(arrow.attribute)
+                start = list(value) if isinstance(value, ARRAY) else [] if value is None else [value]
+                grown.setdefault(_array_identity(state, number, arrow.attribute), start).extend(references)
+                places |= {(number, arrow.attribute, reference): arrow.position for reference in references}
+    for attribute in ("before", "notify") if grown else ():
+        for number, resource in enumerate(state.resources):
+            if attribute in resource.bindings or (number, attribute) in grown:
+                if values := grown.get(_array_identity(state, number, attribute)):
+                    earlier = resource.bindings.get(attribute, Binding(None))
+                    yield from modify(set_attributes, number, {attribute: Binding(tuple(values), *earlier[1:])})
+    return places
+
+
+def _array_identity(state: InterpreterState, number: int, attribute: str) -> Any:
+    binding = state.resources[number].bindings.get(attribute)
+    if binding and isinstance(binding.value, ARRAY):
+        return id(binding.value or binding)  # Python has only one empty tuple
+    return number, attribute
+
+
+def _existing(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier, position: Position | None) -> int:
+    number = find(reader, state, rid)
+    if number is None:
+        titles = [each.rid.iname for each in state.resources if each.rid.itype == rid.itype]
+        raise PuppetError(f"this relationship needs {rid}, which is not declared{did_you_mean(rid.iname, titles)}", position)
+    return number
+
+
+def links(reader: InterpreterReader, state: InterpreterState, places: ArrowPlaces) -> EdgeMap:
+    """Checks that every reference names a resource. One to a resource that stayed virtual passes, and makes no link."""
+    edges: dict[RIdentifier, list[LinkInformation]] = defaultdict(list)
+    kinds = [(name, LinkType(name), name in ("before", "notify")) for name in RELATIONSHIPS]
+    resources = list(state.resources)
+    found: dict[str, int] = {}
+    for number, resource in enumerate(resources):
+        for name, kind, comes_first in () if resource.virtual else kinds:
+            if binding := resource.bindings.get(name):
+                for reference in [each if type(each) is str else ruby_text(each) for each in flatten([binding.value]) if each is not None]:
+                    position = places.get((number, name, reference)) or binding.position or resource.position
+                    if reference not in found:
+                        try:
+                            found[reference] = _existing(reader, state, RIdentifier.parse(reference), position)
+                        except PuppetError as error:
+                            raise error.about(f"'{name}' of {resource.rid}").at(position) from None
+                    if not (other := resources[found[reference]]).virtual:
+                        first, second = (resource.rid, other.rid) if comes_first else (other.rid, resource.rid)
+                        edges[first].append(record(LinkInformation, (first, second, kind, position)))
+    return {rid: tuple(each) for rid, each in edges.items()}

@@ -1,0 +1,194 @@
+"""Adding resources to the catalog, and finding them by title, alias or namevar."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from language_puppet import limits
+from language_puppet.catalog.native import WRITTEN_IN_PUPPET, PuppetTypeMethods
+from language_puppet.catalog.resource import Binding, Resource, RIdentifier
+from language_puppet.errors import Frame, Position, PuppetError, did_you_mean
+from language_puppet.interpreter.monad import answer
+from language_puppet.interpreter.reader import Container, InterpreterReader
+from language_puppet.interpreter.scopes import scope_at
+from language_puppet.interpreter.state import MAIN_CLASS, Bindings, InterpreterState, Setting, record, with_resource
+from language_puppet.interpreter.tags import tags_if_valid, tags_of
+from language_puppet.pcore.inference import Iterator
+from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType
+from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of
+from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
+from language_puppet.values.table import extended
+
+_UNCHANGED = frozenset((str, bool, float, type(None)))
+
+
+def resource_type(reader: InterpreterReader, name: str) -> PuppetTypeMethods | Container | None:
+    name = name.lower().removeprefix("::")
+    return answer(reader.native_types(name)) or answer(reader.get_statement("define", name))
+
+
+def known_resource_type(reader: InterpreterReader, name: str) -> PuppetTypeMethods | Container:
+    if found := resource_type(reader, name):
+        return found
+    if answer(reader.get_statement("class", name.lower().removeprefix("::"))):
+        raise PuppetError(f"'{name}' is a class, not a resource type; write include {name}, or class {{ '{name}': }}")
+    raise PuppetError(f"unknown resource type '{name}'{did_you_mean(name.lower(), reader.known_names('type', name.lower()))}")
+
+
+def type_methods(reader: InterpreterReader, type_name: str) -> PuppetTypeMethods:
+    return answer(reader.native_types(type_name.lower())) or WRITTEN_IN_PUPPET
+
+
+def identifier(reference: CatalogEntryType | ResourceReference) -> RIdentifier:
+    if isinstance(reference, ResourceReference):
+        return RIdentifier(reference.type, reference.title)
+    if isinstance(reference, ClassType) and reference.title is not None:
+        return RIdentifier.of("Class", reference.title)
+    if isinstance(reference, ResourceType) and reference.type_name:
+        type_name, title = reference.type_name.lower().removeprefix("::"), reference.title or ""
+        return RIdentifier.of(type_name, title.removeprefix("::") if type_name == "class" else title)
+    raise PuppetError(f"{reference} needs a name in brackets here")
+
+
+def as_attribute(value: Value) -> Value:
+    """A copy of `value` as a resource keeps it, in which `File['/a']` is a reference and no longer a type."""
+    kind = type(value)
+    if kind in _UNCHANGED:
+        return value
+    if isinstance(value, ARRAY):
+        return tuple([as_attribute(item) for item in value])
+    if kind is Hash:
+        return Hash.of([(key if type(key) is str else as_attribute(key), as_attribute(item)) for key, item in value.items()])
+    if isinstance(value, CatalogEntryType):
+        return ResourceReference(*identifier(value))
+    if kind is int and not MIN_INTEGER <= value <= MAX_INTEGER:
+        raise PuppetError(f"{value} does not fit in a 64-bit Integer")
+    if kind is Iterator:
+        raise PuppetError("an Iterator cannot be kept as a value here; make it an Array first")
+    return value
+
+
+def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
+    bindings: dict[str, Binding] = {}
+    for name, binding, _ in settings:
+        if name in bindings:
+            raise PuppetError(f"the attribute '{name}' is set twice")
+        bindings[name] = binding
+    return bindings
+
+
+def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> list[Value]:
+    """The values of the attributes that identify a resource."""
+    given = dict(methods.implied_by(title))
+    for attribute in (*methods.key_attributes, "name"):
+        if attribute in bindings and bindings[attribute].value is not None:
+            given[attribute] = bindings[attribute].value
+    namevar = methods.namevar
+    name = given.get(namevar) or given.get("name") or title
+    return [given.get(each) or (name if each in (namevar, "name") else None) for each in methods.key_attributes]
+
+
+def _address(type_name: str, key: Value) -> tuple[Any, ...]:
+    return (type_name, *map(key_of, flatten([key])))
+
+
+def find(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier) -> int | None:
+    number = state.numbers.get(rid)
+    if number is None:
+        methods = type_methods(reader, rid.itype)
+        if methods.parse_title or len(methods.key_attributes) > 1:
+            return state.numbers.get(_address(rid.itype, _key(methods, rid.iname, {})))
+    return number
+
+
+def new_resource(
+    state: InterpreterState, rid: RIdentifier, bindings: Bindings, position: Position | None, kind: str, form: str = ""
+) -> Resource:
+    """A resource of the current scope, with the defaults that are in force now."""
+    container = state.scope.container
+    if defaults := defaults_for(state, container.number, rid.itype):
+        bindings = {**bindings, **{name: default for name, default in defaults.items() if name not in bindings}}
+    tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname)
+    if "tag" in bindings:
+        tags |= tags_of(bindings["tag"].value)
+    fields = (rid, bindings, tags, position, kind, bool(form), form == "@@", False, container.number, container.source)
+    return record(Resource, fields)  # type: ignore[no-any-return]
+
+
+def default_tables(state: InterpreterState, scope_number: int | None, type_name: str) -> list[Bindings]:
+    """Defaults are scoped dynamically: they reach down from whoever first included the class. Nearest first."""
+    tables, current = [], state.scope
+    while scope_number is not None:
+        scope = current if scope_number == current.container.number else state.scopes[scope_number]
+        if type_name in scope.defaults:
+            tables.append(scope.defaults[type_name])
+        scope_number = scope.container.caller
+    return tables
+
+
+def defaults_for(state: InterpreterState, scope_number: int, type_name: str) -> dict[str, Binding]:
+    defaults: dict[str, Binding] = {}
+    for table in reversed(default_tables(state, scope_number, type_name)):
+        defaults.update(table)
+    return defaults
+
+
+def add_resource(state: InterpreterState, resource: Resource, methods: PuppetTypeMethods = WRITTEN_IN_PUPPET) -> InterpreterState:
+    rid, bindings, number = resource.rid, resource.bindings, len(state.resources)
+    addresses: dict[Any, int] = {rid: number}
+    if "alias" in bindings:
+        addresses |= {_address(rid.itype, alias): number for alias in flatten([resource.get("alias")]) if alias is not None}
+    if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
+        key = _key(methods, rid.iname, bindings)
+        if key != [rid.iname] and any(key):
+            addresses[_address(rid.itype, key)] = number
+    for address in addresses:
+        if address in state.numbers:
+            raise duplicate(state, resource, state.resources[state.numbers[address]], address)
+    if "stage" in bindings and rid.itype != "Class" and resource.get("stage") not in (None, False):
+        raise PuppetError(f"only a class can have a stage, and {rid} is not one")
+    if number >= limits.MAX_RESOURCES:
+        raise limits.exceeded("resources", limits.MAX_RESOURCES)
+    scope, scopes, resources, numbers, *rest = state
+    return record(InterpreterState, (scope, scopes, resources.append(resource), extended(numbers, addresses), *rest))  # type: ignore[no-any-return]
+
+
+def duplicate(state: InterpreterState, second: Resource, first: Resource, address: tuple[Any, ...]) -> PuppetError:
+    name = ", ".join(str(part) for part in address[1:] if part is not None)
+    clash = f"{second.rid} is already declared" if first.rid == second.rid else f"{second.rid} and {first.rid} are both named '{name}'; the other is declared"
+    reached = "".join(f"\n  which is within {frame}" for frame in trail(state, first)[1:])
+    return PuppetError(f"{clash} {f'at {first.position}' if first.position else 'by Puppet itself'}{reached}")
+
+
+def container_of(state: InterpreterState, resource: Resource) -> int:
+    return scope_at(state, resource.scope).container.resource
+
+
+def trail(state: InterpreterState, resource: Resource) -> list[Frame]:
+    """A resource, the one in whose body it was declared, and so on out."""
+    frames = [Frame(str(resource.rid), resource.position)]
+    while (number := container_of(state, resource)) != MAIN_CLASS:
+        resource = state.resources[number]
+        frames.append(Frame(str(resource.rid), resource.position))
+    return frames
+
+
+def set_attributes(state: InterpreterState, number: int, added: Bindings) -> InterpreterState:
+    resource = state.resources[number]
+    tags = resource.tags | tags_of(added["tag"].value) if "tag" in added else resource.tags
+    return with_resource(state, number, record(Resource, (resource.rid, {**resource.bindings, **added}, tags, *resource[3:])))
+
+
+def allowed_attributes(reader: InterpreterReader, rid: RIdentifier) -> frozenset[str]:
+    if rid.itype == "Class":
+        definition: Any = answer(reader.get_statement("class", rid.iname.lower()))
+    else:
+        definition = resource_type(reader, rid.itype)
+    if isinstance(definition, PuppetTypeMethods):
+        return definition.puppet_fields
+    return WRITTEN_IN_PUPPET.puppet_fields | set(definition.get_parameters() if definition else ())
+
+
+def unknown_attribute(rid: RIdentifier, name: str, allowed: Iterable[str]) -> PuppetError:
+    return PuppetError(f"{rid} has no parameter '{name}'{did_you_mean(name, allowed)}")

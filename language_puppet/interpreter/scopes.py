@@ -1,0 +1,168 @@
+"""Scopes: which variables are visible, and moving from one scope to another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from language_puppet import limits
+from language_puppet.catalog.resource import Binding
+from language_puppet.errors import Position, PuppetError, did_you_mean, unsupported
+from language_puppet.interpreter.reader import InterpreterReader, objected
+from language_puppet.interpreter.state import (
+    NOTHING,
+    TOP_SCOPE,
+    Bindings,
+    CurContainer,
+    InterpreterState,
+    ScopeInformation,
+    record,
+    with_captures,
+    with_scope,
+)
+from language_puppet.regexp import Captures
+from language_puppet.values.model import ABSENT, Value
+from language_puppet.values.table import extended
+
+RESERVED = ("facts", "trusted", "server_facts")
+_ALWAYS_KNOWN = ("module_name", "caller_module_name")
+
+
+class Pending:
+    """Stands among the variables for a parameter whose default has not been worked out yet."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __getitem__(self, _: int) -> Value:
+        raise PuppetError(f"${self.name} has no value yet: a default can only use the parameters before it")
+
+
+def scope_at(state: InterpreterState, number: int) -> ScopeInformation:
+    return state.scope if state.scope.container.number == number else state.scopes[number]
+
+
+def enclosing_scopes(state: InterpreterState) -> Iterator[ScopeInformation]:
+    """The current scope, then each whose variables it sees."""
+    scope = state.scope
+    yield scope
+    while (number := scope.container.enclosing) is not None:
+        yield (scope := state.scopes[number])
+
+
+def lookup(state: InterpreterState, name: str) -> Value:
+    """The value of a variable by any form of its name, or ABSENT."""
+    if "::" in name:
+        owner, _, leaf = name.removeprefix("::").rpartition("::")
+        return lookup_in_class(state, owner.lower(), leaf) if owner else lookup_at_top(state, leaf)
+    if name.isdigit():
+        captures = next(filter(None, (scope.captures for scope in enclosing_scopes(state))), ())
+        return captures[int(name)] if int(name) < len(captures) else None
+    return lookup_unqualified(state, name)
+
+
+def lookup_unqualified(state: InterpreterState, name: str) -> Value:
+    scope = state.scope
+    while not (binding := scope.locals.get(name) or scope.variables.get(name)):
+        if (number := scope.container.enclosing) is None:
+            return None if name in _ALWAYS_KNOWN else ABSENT
+        scope = state.scopes[number]
+    return binding[0]
+
+
+def lookup_at_top(state: InterpreterState, name: str) -> Value:
+    binding = scope_at(state, TOP_SCOPE).variables.get(name)
+    return binding[0] if binding else ABSENT
+
+
+def lookup_in_class(state: InterpreterState, owner: str, name: str) -> Value:
+    """A class shows its own variables and those that it inherits, but not those of the node or the top."""
+    number = state.declarations.class_scopes.get(owner)
+    while number is not None:
+        scope = scope_at(state, number)
+        if binding := scope.variables.get(name) or scope.locals.get(name):
+            return binding[0]
+        number = scope.container.enclosing if scope.container.inherits else None
+    if owner == "settings":
+        raise unsupported(f"$settings::{name}, unless it is given as a setting,")
+    return ABSENT
+
+
+def visible_variables(state: InterpreterState) -> dict[str, Binding]:
+    visible: dict[str, Binding] = {}
+    for scope in reversed(list(enclosing_scopes(state))):
+        visible.update(scope.variables.items())
+        visible.update(scope.locals.items())
+    return {name: binding for name, binding in visible.items() if type(binding) is Binding}
+
+
+def unknown_variable(reader: InterpreterReader, state: InterpreterState, name: str, position: Position | None) -> InterpreterState:
+    """An error, unless the settings let the variable count as undef."""
+    if not reader.settings.strict_variables and reader.settings.strict != "error":
+        return objected(reader, state, f"unknown variable ${name}", position)
+    owner, _, leaf = name.removeprefix("::").rpartition("::")
+    if owner and owner not in state.declarations.class_scopes:
+        hint = f"; the class {owner} has not been evaluated"
+    elif owner:
+        hint = did_you_mean(leaf, scope_at(state, state.declarations.class_scopes[owner]).variables, f"${owner}::")
+    else:
+        hint = did_you_mean(leaf, visible_variables(state), "$")
+    raise PuppetError(f"unknown variable ${name}{hint}", position)
+
+
+def assign(state: InterpreterState, name: str, value: Value, position: Position | None) -> InterpreterState:
+    variables, inner, outer, captures, depth, defaults, container = state.scope
+    earlier = variables.get(name) if outer is None else None if inner.get(name) is outer.get(name) else inner[name]
+    if name in RESERVED:
+        raise PuppetError(f"${name} is set by Puppet, and cannot be assigned", position)
+    if earlier:
+        where = f", at {earlier.position}" if getattr(earlier, "position", None) else ""
+        raise PuppetError(f"${name} is already assigned in this scope{where}", position)
+    added = {name: record(Binding, (value, position, container[2]))}
+    if outer is None:
+        variables = extended(variables, added)
+    else:
+        inner = extended(inner, added)
+    return with_scope(state, record(ScopeInformation, (variables, inner, outer, captures, depth, defaults, container)))
+
+
+def captured(state: InterpreterState, captures: Captures | None) -> InterpreterState:
+    return with_scope(state, with_captures(state.scope, captures))
+
+
+def switch(state: InterpreterState, scope: ScopeInformation) -> InterpreterState:
+    """Makes `scope` the current one, in place of an older self or of another scope."""
+    current = state.scope
+    if current.container.number == scope.container.number:
+        return with_scope(state, scope)
+    return record(InterpreterState, (scope, state.scopes.set(current.container.number, current), *state[2:]))  # type: ignore[no-any-return]
+
+
+def resume(state: InterpreterState, earlier: ScopeInformation) -> InterpreterState:
+    """Goes back to a scope as it was left, but for the variables and defaults that it has gained since."""
+    now = scope_at(state, earlier.container.number)
+    if now.variables is not earlier.variables or now.defaults is not earlier.defaults:
+        earlier = earlier._replace(variables=now.variables, defaults=now.defaults)
+    return switch(state, earlier)
+
+
+def deeper(state: InterpreterState) -> int:
+    if state.scope.depth >= limits.MAX_CALL_DEPTH:
+        raise limits.exceeded("calls, templates and includes inside each other", limits.MAX_CALL_DEPTH)
+    return state.scope.depth + 1
+
+
+def with_locals(scope: ScopeInformation, bound: Bindings) -> ScopeInformation:
+    """`scope` inside one more lambda."""
+    variables, outer, _, captures, depth, defaults, container = scope
+    return record(ScopeInformation, (variables, {**outer, **bound}, outer, captures, depth, defaults, container))  # type: ignore[no-any-return]
+
+
+def without_locals(scope: ScopeInformation, depth: int) -> ScopeInformation:
+    return record(ScopeInformation, (scope.variables, NOTHING, None, None, depth, scope.defaults, scope.container))  # type: ignore[no-any-return]
+
+
+def new_scope(state: InterpreterState, container: CurContainer, variables: Bindings) -> InterpreterState:
+    """Enters a new scope; `container.number` is `len(state.scopes)`."""
+    scope = record(ScopeInformation, (variables, NOTHING, None, None, deeper(state), NOTHING, container))
+    scopes = state.scopes.set(state.scope.container.number, state.scope).append(scope)
+    return record(InterpreterState, (scope, scopes, *state[2:]))  # type: ignore[no-any-return]

@@ -1,0 +1,94 @@
+"""Staging: a node of the syntax tree is turned once into a step, with `bind` written out and its constants resolved."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+from language_puppet.errors import Position
+from language_puppet.interpreter.monad import Step, Stepped
+from language_puppet.interpreter.reader import InterpreterReader, Lazy
+from language_puppet.interpreter.state import InterpreterState
+from language_puppet.syntax import ast
+from language_puppet.syntax.source import Source
+from language_puppet.values.model import Value
+
+Stager = TypeVar("Stager", bound=Callable[..., Step])
+_STAGERS: dict[type, Callable[[Any, Source], Step]] = {}
+
+
+class Output(NamedTuple):
+    """A run of a template's text and `<%= %>` tags, which is written in one go."""
+
+    parts: tuple[ast.RenderText | ast.RenderExpression, ...]
+
+
+def stages(*kinds: type) -> Callable[[Stager], Stager]:
+    def register(stager: Stager) -> Stager:
+        _STAGERS.update(dict.fromkeys(kinds, stager))
+        return stager
+
+    return register
+
+
+def stage(node: ast.Node | Output, source: Source) -> Step:
+    return _STAGERS[type(node)](node, source)
+
+
+def start_of(node: ast.Node, source: Source) -> Position:
+    return source.position(node.start)
+
+
+def constant(value: Value) -> Step:
+    return lambda _, state: (value, state)
+
+
+def remembered(step: Step) -> Step:
+    """For a step whose value depends only on the environment's code, such as a type."""
+    kept: list[Value] = []
+
+    def once(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        if not kept:
+            kept.append(step(reader, state)[0])
+        return kept[0], state
+
+    return once
+
+
+def stage_body(body: ast.Body, source: Source) -> Step:
+    """The value of a body is that of its last statement."""
+    steps: list[Step] = []
+    for is_output, run in groupby(body, lambda node: type(node) in (ast.RenderText, ast.RenderExpression)):
+        steps += [stage(Output(tuple(run)), source)] if is_output else [stage(node, source) for node in run]  # type: ignore[arg-type]
+    if len(steps) <= 1:
+        return steps[0] if steps else constant(None)
+
+    def in_turn(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        for step in steps:
+            value, state = step(reader, state)
+        return value, state
+
+    return in_turn
+
+
+def lazy_body(body: ast.Body, source: Source) -> Lazy:
+    """Most branches of most modules never run."""
+    return Lazy(lambda: stage_body(body, source))
+
+
+def stage_list(nodes: Sequence[ast.Node], source: Source) -> Step:
+    """Gives a new list of the values, with each `*array` spread out."""
+    steps = [(stage(node, source), isinstance(ast.without_parentheses(node), ast.Splat)) for node in nodes]
+
+    def each(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        values = []
+        for step, spreads in steps:
+            value, state = step(reader, state)
+            if spreads:
+                values += value
+            else:
+                values.append(value)
+        return values, state
+
+    return each

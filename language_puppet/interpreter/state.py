@@ -1,0 +1,163 @@
+"""Everything that a compile has worked out so far. No record here ever changes: each step makes new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from pyrsistent import pvector
+from pyrsistent.typing import PVector
+
+from language_puppet.catalog.resource import Binding, Resource, RIdentifier
+from language_puppet.errors import Position
+from language_puppet.regexp import Captures
+from language_puppet.values.model import Value
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+Bindings = Mapping[str, Binding]
+ResDefaults = Mapping[str, Bindings]  # by resource type
+
+record: Any = tuple.__new__  # builds a named tuple from its fields, without the cost of its constructor
+NOTHING: Mapping[Any, Any] = {}
+TOP_SCOPE = 0
+MAIN_STAGE, SETTINGS_CLASS, MAIN_CLASS = range(3)  # the numbers of the resources that every catalog starts with
+
+
+class LogEntry(NamedTuple):
+    level: str
+    message: str
+    position: Position | None = None
+    origin: Literal["manifest", "compiler"] = "compiler"
+
+
+class CurContainer(NamedTuple):
+    """The class, node or define instance that a scope belongs to. Scopes and resources are known by number."""
+
+    number: int = TOP_SCOPE
+    resource: int = MAIN_CLASS
+    source: str = ""
+    module: str | None = ""
+    caller: int | None = None  # resource defaults come down from here
+    enclosing: int | None = None  # variables come from here: the parent class, the node or the top
+    global_scope: int = TOP_SCOPE  # the node's scope if this one is under it, or else the top
+    inherits: bool = False
+
+
+class ScopeInformation(NamedTuple):
+    """`locals` are the variables of the lambdas or the function being run, and `outer_locals` those around the
+    innermost one; it is None outside them all. `depth` counts the calls and includes that are under way."""
+
+    variables: Bindings = NOTHING
+    locals: Bindings = NOTHING
+    outer_locals: Bindings | None = None
+    captures: Captures | None = None
+    depth: int = 0
+    defaults: ResDefaults = NOTHING
+    container: CurContainer = CurContainer()
+
+
+class Setting(NamedTuple):
+    """`name => value`, or with `appends`, `name +> value`."""
+
+    name: str
+    binding: Binding
+    appends: bool = False
+
+
+class ResRefOverride(NamedTuple):
+    rid: RIdentifier
+    settings: tuple[Setting, ...]
+    position: Position | None
+    source: str
+
+
+class RSearchExpression(NamedTuple):
+    """A collector's query: '==' or '!=' on an attribute and a value, or 'and' or 'or' on two queries."""
+
+    operator: str
+    left: Any
+    right: Value
+
+
+class ResourceModifier(NamedTuple):
+    """A collector, and the resources that it has found. With `wanted` it is a call of `realize`."""
+
+    type_name: str = ""
+    search: RSearchExpression | None = None
+    exported: bool = False
+    settings: tuple[Setting, ...] = ()
+    position: Position | None = None
+    source: str = ""
+    wanted: tuple[str, ...] | None = None
+    collected: tuple[int, ...] = ()
+    if_empty: tuple[RIdentifier | int, ...] = ()  # what stands in for it in a chain of arrows
+
+
+class Arrow(NamedTuple):
+    """Each end is a resource, or the number of a collector."""
+
+    sources: tuple[RIdentifier | int, ...]
+    targets: tuple[RIdentifier | int, ...]
+    attribute: str
+    position: Position
+
+
+class Declarations(NamedTuple):
+    """The slower-changing half of the state."""
+
+    class_scopes: Mapping[str, int] = NOTHING
+    classes: PVector[str] = pvector()
+    tags: frozenset[str] = frozenset()
+    containment: PVector[tuple[int, int, int]] = pvector()  # container, class, and how many resources there were
+    overrides: PVector[ResRefOverride] = pvector()  # of resources that were not declared yet
+    modifiers: PVector[ResourceModifier] = pvector()
+    arrows: PVector[Arrow] = pvector()
+    overriding: frozenset[str] = frozenset()  # sources whose collectors have overridden something
+    node_scope: int = TOP_SCOPE
+
+
+class InterpreterState(NamedTuple):
+    """`scope` is the current scope; its own entry in `scopes` is brought up to date when another takes over."""
+
+    scope: ScopeInformation = ScopeInformation()
+    scopes: PVector[ScopeInformation] = pvector([ScopeInformation()])
+    resources: PVector[Resource] = pvector()
+    numbers: Mapping[Any, int] = NOTHING  # of resources, by type and title, alias or key attributes
+    declarations: Declarations = Declarations()
+    logs: PVector[LogEntry] = pvector()
+    rendered: Any = None  # the output of the EPP template being run: the last piece, and those before it
+    memo: Mapping[Any, Any] = NOTHING  # what Hiera and functions keep for the length of one compile
+
+
+def setter(kind: type[Record], field: str) -> Callable[[Record, Any], Record]:
+    """`_replace` for one field, at a third of its cost."""
+    place = kind._fields.index(field)  # type: ignore[attr-defined]
+
+    def replaced(old: Record, value: Any) -> Record:
+        fields = list(old)
+        fields[place] = value
+        return record(kind, fields)  # type: ignore[no-any-return]
+
+    return replaced
+
+
+with_scope = setter(InterpreterState, "scope")
+with_resources = setter(InterpreterState, "resources")
+with_declarations = setter(InterpreterState, "declarations")
+with_rendered = setter(InterpreterState, "rendered")
+with_memo = setter(InterpreterState, "memo")
+with_variables = setter(ScopeInformation, "variables")
+with_captures = setter(ScopeInformation, "captures")
+with_bindings = setter(Resource, "bindings")
+
+
+def with_resource(state: InterpreterState, number: int, resource: Resource) -> InterpreterState:
+    return with_resources(state, state.resources.set(number, resource))
+
+
+def declared(state: InterpreterState, **changes: Any) -> InterpreterState:
+    return with_declarations(state, state.declarations._replace(**changes))
+
+
+def logged(state: InterpreterState, entry: LogEntry) -> InterpreterState:
+    return state._replace(logs=state.logs.append(entry))

@@ -1,0 +1,192 @@
+"""The statements that work on the catalog. They evaluate their parts here, and hand them to the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from language_puppet.catalog.resource import Binding, RIdentifier
+from language_puppet.errors import Position, PuppetError
+from language_puppet.interpreter.collectors import add_collection
+from language_puppet.interpreter.declarations import declare, set_defaults
+from language_puppet.interpreter.monad import FAULTS, Do, InterpreterMonad, Step, Stepped, ask, do, failure, get
+from language_puppet.interpreter.overrides import add_override
+from language_puppet.interpreter.queries import comparison
+from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.relationships import add_relationship
+from language_puppet.interpreter.resources import as_attribute, as_bindings, identifier, known_resource_type
+from language_puppet.interpreter.staging import stage, stages, start_of
+from language_puppet.interpreter.state import InterpreterState, ResourceModifier, ResRefOverride, RSearchExpression, Setting, record
+from language_puppet.pcore.mismatch import described
+from language_puppet.pcore.references import ClassType, ResourceType
+from language_puppet.syntax import ast
+from language_puppet.syntax.source import Source
+from language_puppet.values.model import DEFAULT, Hash, Value, flatten
+
+
+def _action(node: ast.Node, source: Source) -> InterpreterMonad[Value]:
+    return InterpreterMonad(stage(node, source))
+
+
+def _settings(attributes: Sequence[ast.Attribute], source: Source) -> InterpreterMonad[list[Setting]]:
+    staged = [(each.name, stage(each.value, source), start_of(each, source), each.operator == "+>") for each in attributes]
+
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        settings, origin = [], state.scope.container.source
+        for name, evaluate, position, appends in staged:
+            value, state = evaluate(reader, state)
+            try:
+                if name == "*":
+                    settings += settings_from(value, position, origin)
+                else:
+                    binding = record(Binding, (value if type(value) is str else as_attribute(value), position, origin))
+                    settings.append((name, binding, appends))  # type: ignore[arg-type]
+            except FAULTS as fault:
+                raise failure(fault, state, position) from None
+        return settings, state
+
+    return InterpreterMonad(step)
+
+
+def settings_from(attributes: Value, position: Position | None, origin: str) -> list[Setting]:
+    if type(attributes) is not Hash or not all(isinstance(name, str) for name in attributes):
+        raise PuppetError(f"attributes must come as a hash from names to values, but got {described(attributes)}")
+    return [Setting(name, Binding(as_attribute(value), position, origin)) for name, value in attributes.items()]
+
+
+def _type_name(value: Value) -> str:
+    if isinstance(value, ResourceType) and value.type_name and value.title is None:
+        return value.type_name
+    raise PuppetError(f"a resource type is needed here, but got {described(value)}")
+
+
+def _titles(value: Value, position: Position) -> list[Value]:
+    titles = [value] if type(value) is str else flatten([value])
+    for title in titles:
+        if title is not DEFAULT and not (isinstance(title, str) and title):
+            raise PuppetError(f"a title must be a string that is not empty, but got {described(title)}", position)
+    return titles
+
+
+@stages(ast.ResourceDeclaration)
+def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
+    position, named = start_of(node, source), _action(node.type, source)
+    bodies = [(_action(body.title, source), _settings(body.attributes, source), start_of(body, source)) for body in node.bodies]
+
+    @do
+    def run() -> Do[Value]:
+        """Every body is evaluated before anything is declared. One titled `default` fills the gaps of the others."""
+        if isinstance(node.type, ast.Name):
+            type_name = node.type.value
+        elif isinstance(node.type.target if isinstance(node.type, ast.Access) else node.type, ast.TypeName):
+            type_name = "class" if (value := (yield from named)) == ClassType() else _type_name(value)
+        else:
+            raise PuppetError("to declare a resource whose type is computed, write Resource[$type] { ... }")
+        evaluated, seen, shared = [], set(), {}
+        for title, settings, place in bodies:
+            titles = _titles((yield from title), place)
+            for each in titles:
+                if each in seen:
+                    raise PuppetError(f"the title '{each}' stands twice in this declaration")
+                seen.add(each)
+            bindings = as_bindings((yield from settings))
+            if DEFAULT in titles:
+                titles.remove(DEFAULT)
+                shared = bindings
+            evaluated.append((titles, bindings, place))
+        rids: list[RIdentifier] = []
+        for titles, bindings, place in evaluated:
+            rids += yield from declare(type_name, titles, shared | bindings if shared else bindings, node.form, position)
+        return tuple([ResourceType(*rid) for rid in rids])
+
+    return run().placed(position).step
+
+
+@stages(ast.ResourceDefaults)
+def _defaults(node: ast.ResourceDefaults, source: Source) -> Step:
+    named, settings = _action(node.type, source), _settings(node.attributes, source)
+
+    @do
+    def run() -> Do[Value]:
+        value = yield from named
+        yield from set_defaults(_type_name(value), (yield from settings))
+        return value
+
+    return run().placed(start_of(node, source)).step
+
+
+@stages(ast.ResourceOverride)
+def _override(node: ast.ResourceOverride, source: Source) -> Step:
+    named, settings, position = _action(node.resources, source), _settings(node.attributes, source), start_of(node, source)
+
+    @do
+    def run() -> Do[Value]:
+        value, changes = (yield from named), tuple(map(Setting._make, (yield from settings)))
+        for each in flatten([value]):
+            if not isinstance(each, ResourceType) or each.title is None:
+                raise PuppetError(f"only a resource can be overridden, but got {described(each)}")
+            yield from add_override(ResRefOverride(identifier(each), changes, position, (yield from get).scope.container.source))
+        return value
+
+    return run().placed(position).step
+
+
+@stages(ast.Collector)
+def _collector(node: ast.Collector, source: Source) -> Step:
+    name, position = str(node.type[0]), start_of(node, source)
+    settings, query = _settings(node.attributes, source), node.query and _query(node.query, source)
+
+    @do
+    def run() -> Do[Value]:
+        if name.lower() == "class":
+            raise PuppetError("classes cannot be collected")
+        type_name = RIdentifier.of(known_resource_type((yield from ask), name).name, "").itype
+        changes = tuple(map(Setting._make, (yield from settings)))
+        search = (yield from query) if query else None
+        origin = (yield from get).scope.container.source
+        return (yield from add_collection(ResourceModifier(type_name, search, node.exported, changes, position, origin)))
+
+    return run().placed(position).step
+
+
+def _query(node: ast.Node, source: Source) -> InterpreterMonad[RSearchExpression]:
+    operation = ast.without_parentheses(node)
+    is_logical = isinstance(operation, ast.Operation) and operation.operators[0] in ("and", "or")
+    sides = [(_query if is_logical else _query_value)(each, source) for each in getattr(operation, "operands", ())]
+
+    @do
+    def run() -> Do[RSearchExpression]:
+        if not isinstance(operation, ast.Operation) or not (is_logical or len(sides) == 2):
+            raise PuppetError("a collector's query must compare an attribute with a value")
+        search = yield from sides[0]
+        for symbol, side in zip(operation.operators, sides[1:]):
+            search = (RSearchExpression if is_logical else comparison)(symbol, search, (yield from side))
+        return search
+
+    return run()
+
+
+def _query_value(node: ast.Node, source: Source) -> InterpreterMonad[Any]:
+    node = ast.without_parentheses(node)
+
+    def refuse(_: Value) -> Value:
+        raise PuppetError("a collector's query can only hold strings, numbers, Booleans, variables and references")
+
+    if isinstance(node, ast.Literal | ast.Name | ast.Variable | ast.Interpolation):
+        return _action(node, source)
+    return _action(node, source).map(as_attribute if isinstance(node, ast.Access) else refuse)
+
+
+@stages(ast.Relationship)
+def _relationship(node: ast.Relationship, source: Source) -> Step:
+    first, *others = (_action(operand, source) for operand in node.operands)
+    arrows = list(zip(node.operators, others, map(source.position, node.offsets)))
+
+    @do
+    def run() -> Do[Value]:
+        left = yield from first
+        for symbol, operand, position in arrows:
+            left = yield from add_relationship(left, symbol, (yield from operand), position).placed(position)
+        return left
+
+    return run().step

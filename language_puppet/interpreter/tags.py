@@ -1,0 +1,30 @@
+"""Tags."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from language_puppet.errors import PuppetError
+from language_puppet.values.model import Value, flatten
+from language_puppet.values.text import downcase, ruby_text, split_plain
+
+_VALID = re.compile(r"\w[\w:.-]*\n?")
+
+
+@lru_cache(maxsize=4096)
+def tags_if_valid(name: str) -> frozenset[str]:
+    """A name is a tag, and so is each segment of it."""
+    if not _VALID.fullmatch(name):
+        return frozenset()
+    name = downcase(name)
+    return frozenset((name, *split_plain(name, "::")))
+
+
+def tags_of(value: Value) -> frozenset[str]:
+    tags: frozenset[str] = frozenset()
+    for name in [ruby_text(item) for item in flatten([value]) if item is not None]:
+        if not tags_if_valid(name):
+            raise PuppetError(f"'{name}' is not a valid tag: it can hold letters, digits, '_', ':', '.' and '-'")
+        tags |= tags_if_valid(name)
+    return tags
