@@ -49,10 +49,12 @@ def _invocation(name: str, written: Sequence[ast.Node], node: ast.Call | ast.Met
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         arguments, state = evaluate(reader, state)
         try:
-            if may_be_member and arguments and type(arguments[0]) in (ObjectValue, Uri):
+            site = record(Call, (position, Lambda(code, state.scope))) if code else plain_site
+            if may_be_member and arguments and isinstance(arguments[0], (ObjectValue, Uri)):
+                if isinstance(arguments[0], ObjectValue) and (method := arguments[0].method(name)):
+                    return method.call(reader, state, site, arguments)  # type: ignore[no-any-return]
                 if (member := _member(name, *arguments)) is not ABSENT:
                     return member, state
-            site = record(Call, (position, Lambda(code, state.scope))) if code else plain_site
             return find_function(reader, name).call(reader, state, site, arguments)
         except FAULTS as fault:
             raise failure(fault, state, position) from None

@@ -21,7 +21,7 @@ from language_puppet.syntax.embedded import syntax_fault
 from language_puppet.syntax.source import Source
 from language_puppet.syntax.validation import DEFINITIONS
 from language_puppet.values.comparison import contains
-from language_puppet.values.model import ABSENT, ARRAY, DEFAULT, Hash, Value
+from language_puppet.values.model import ABSENT, ARRAY, DEFAULT, Hash, Value, new_array
 from language_puppet.values.text import bounded, interpolated
 
 stages(ast.Literal, ast.Name)(lambda node, _: constant(node.value))
@@ -122,7 +122,7 @@ def _array(node: ast.ArrayLiteral, source: Source) -> Step:
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         values, state = elements(reader, state)
-        return tuple(values), state
+        return new_array(values), state
 
     return step
 

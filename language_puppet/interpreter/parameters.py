@@ -13,18 +13,15 @@ from language_puppet.interpreter.resources import as_attribute, set_attributes, 
 from language_puppet.interpreter.scopes import RESERVED, Pending, resume
 from language_puppet.interpreter.state import InterpreterState, record, with_scope, with_variables
 from language_puppet.pcore.mismatch import mismatch
-from language_puppet.values.model import ABSENT
 
 
 @action
 def look_up_parameters(reader: InterpreterReader, state: InterpreterState, number: int, definition: Container) -> Stepped:
     """An undef in the data counts only for a parameter that has no default."""
-    resource, search, found = state.resources[number], reader.hiera_query.search, {}
-    for name, parameter in definition.get_parameters().items():
-        if name not in resource.bindings or resource.bindings[name].value is None:
-            value, state = search(reader, state, f"{definition.name}::{name}")
-            if value is not ABSENT and (value is not None or not parameter.default):
-                found[name] = Binding(value, None, resource.source)
+    resource, prefix = state.resources[number], f"{definition.name}::"
+    unset = {prefix + name: each for name, each in definition.get_parameters().items() if resource.get(name) is None}
+    values, state = reader.hiera_query.search_all(reader, state, list(unset)) if unset else ({}, state)
+    found = {unset[key].name: Binding(value, None, resource.source) for key, value in values.items() if value is not None or not unset[key].default}
     return None, set_attributes(state, number, found) if found else state
 
 

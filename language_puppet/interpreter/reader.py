@@ -119,12 +119,27 @@ class Files(Protocol):
     def glob(self, pattern: str) -> Sequence[str]: ...
 
 
+class Request(NamedTuple):
+    """How to look a key up. `overrides` and `defaults` also serve the interpolations on the way."""
+
+    merge: Value = None
+    overrides: Hash = EMPTY_HASH
+    defaults: Hash = EMPTY_HASH
+    under_way: tuple[str, ...] = ()
+    is_hiera_3: bool = False  # from one of the hiera* functions
+
+
 class HieraQuery(Protocol):
-    def search(self, reader: InterpreterReader, state: InterpreterState, key: str, merge: Value = None) -> Stepped:
+    def search(self, reader: InterpreterReader, state: InterpreterState, key: str, request: Request) -> Stepped:
         """The value, or ABSENT."""
+
+    def search_all(self, reader: InterpreterReader, state: InterpreterState, keys: Sequence[str]) -> Stepped:
+        """A dict of those that are found. The keys all belong to one module."""
 
     def origin(self, reader: InterpreterReader, state: InterpreterState, key: str) -> Position | None:
         """Where in the data the key is set."""
+
+    def has_version_3(self) -> bool: ...
 
 
 class InterpreterReader(NamedTuple):

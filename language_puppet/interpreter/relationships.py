@@ -94,7 +94,7 @@ def apply_arrows() -> Do[ArrowPlaces]:
 def _array_identity(state: InterpreterState, number: int, attribute: str) -> Any:
     binding = state.resources[number].bindings.get(attribute)
     if binding and isinstance(binding.value, ARRAY):
-        return id(binding.value or binding)  # Python has only one empty tuple
+        return id(binding.value)
     return number, attribute
 
 

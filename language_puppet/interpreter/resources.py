@@ -16,7 +16,7 @@ from language_puppet.interpreter.state import MAIN_CLASS, Bindings, InterpreterS
 from language_puppet.interpreter.tags import tags_if_valid, tags_of
 from language_puppet.pcore.inference import Iterator
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType
-from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of
+from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of, new_array
 from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
 from language_puppet.values.table import extended
 
@@ -57,7 +57,7 @@ def as_attribute(value: Value) -> Value:
     if kind in _UNCHANGED:
         return value
     if isinstance(value, ARRAY):
-        return tuple([as_attribute(item) for item in value])
+        return new_array([as_attribute(item) for item in value])
     if kind is Hash:
         return Hash.of([(key if type(key) is str else as_attribute(key), as_attribute(item)) for key, item in value.items()])
     if isinstance(value, CatalogEntryType):

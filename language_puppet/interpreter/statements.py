@@ -93,9 +93,9 @@ def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
             if DEFAULT in titles:
                 titles.remove(DEFAULT)
                 shared = bindings
-            evaluated.append((titles, bindings, place))
+            evaluated.append((titles, bindings))
         rids: list[RIdentifier] = []
-        for titles, bindings, place in evaluated:
+        for titles, bindings in evaluated:
             rids += yield from declare(type_name, titles, shared | bindings if shared else bindings, node.form, position)
         return tuple([ResourceType(*rid) for rid in rids])
 

@@ -135,7 +135,6 @@ _TYPE_OF: dict[type, Callable[[Any], DataType]] = {
     VersionRange: lambda _: scalars.SemVerRangeType(),
     Uri: scalars.UriType.of,
     Iterator: lambda value: IteratorType(value.element),
-    ObjectValue: _object_type,
 }
 
 
@@ -147,7 +146,9 @@ def reduced_type(value: Value) -> DataType:
         return ArrayType(_shared_type(value), Size(len(value), len(value)))
     if type(value) is Hash:
         return HashType(_shared_type(value), _shared_type(value.values()), Size(len(value), len(value)))
-    return _TYPE_OF.get(type(value), TypeType)(value)
+    if isinstance(value, ObjectValue):
+        return _object_type(value)
+    return TypeType(value) if isinstance(value, DataType) else _TYPE_OF.get(type(value), lambda _: RuntimeType())(value)
 
 
 def detailed_type(value: Value) -> DataType:

@@ -73,7 +73,7 @@ class ObjectType(Named):
         return [*(self.parent.compared if self.parent else ()), *own]
 
     def accepts(self, value: Value) -> bool:
-        return type(value) is ObjectValue and self.covers(value.type)
+        return isinstance(value, ObjectValue) and self.covers(value.type)
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         if isinstance(other, ObjectExtension):
@@ -153,6 +153,10 @@ class ObjectValue(Rich):
         if name in self.type.members("attributes") | self.type.members("functions"):
             raise unsupported(f"the computed member '{name}' of {self.type.name}")
         return ABSENT
+
+    def method(self, name: str) -> Any:
+        """The function behind `$object.name(...)`, for an object that the interpreter itself provides."""
+        return None
 
     def identity(self) -> object:
         return self.type, *(key_of(self.attributes.get(name)) for name in self.type.compared)

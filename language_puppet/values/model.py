@@ -226,7 +226,16 @@ class ResourceReference(Rich):
         return f"{self.type}[{self.title}]"
 
 
+class _EmptyArray(tuple[Value, ...]):
+    __slots__ = ()
+
+
 EMPTY_HASH = Hash({})
+
+
+def new_array(items: Iterable[Value]) -> Array:
+    """An array that is no other one, even if empty: Ruby code can change an array for all that hold it."""
+    return tuple(items) or _EmptyArray()
 
 
 def is_true(value: Value) -> bool:

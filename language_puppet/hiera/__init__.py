@@ -1,0 +1,1 @@
+"""Hiera 5: hierarchies, interpolation and merges, over the data that it is handed."""

@@ -1,0 +1,64 @@
+"""The data files of Hiera's own backends."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from language_puppet.errors import Position, PuppetError, unsupported
+from language_puppet.values.model import Hash, Value, from_python
+
+FORMATS = {"yaml_data": "yaml", "json_data": "json", "hocon_data": "hocon", "eyaml_lookup_key": "yaml"}
+
+
+class DataFile(NamedTuple):
+    value: Value
+    lines: dict[Any, int]
+    had_bom: bool = False
+
+
+def read_data(text: str, file: str, form: str) -> DataFile:
+    clean = text.removeprefix("\ufeff")
+    if form == "yaml":
+        from language_puppet.hiera.yaml_reader import read_yaml
+
+        return DataFile(*read_yaml(clean, file), clean != text)
+    return DataFile(read_json(clean, file) if form == "json" else _read_hocon(clean, file), {}, clean != text)
+
+
+def read_json(text: str, file: str) -> Value:
+    """Ruby's parser lets comments pass."""
+
+    def refuse(word: str) -> None:
+        raise PuppetError(f"this is not valid JSON: it holds {word}", Position(file), "syntax")
+
+    if "/*" in text or "//" in text:
+        pieces = r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*\n'
+        text = re.sub(pieces, lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text, flags=re.DOTALL)
+    try:
+        return from_python(json.loads(text, parse_constant=refuse))
+    except json.JSONDecodeError as fault:
+        raise PuppetError(f"this is not valid JSON: {fault.msg}", Position(file, fault.lineno, fault.colno), "syntax") from None
+
+
+def _read_hocon(text: str, file: str) -> Value:
+    try:
+        import hocon
+    except ImportError:
+        raise unsupported("HOCON data without the extra language-puppet[hocon]", Position(file)) from None
+    if re.search(r"(?m)^\s*include\b", text):
+        raise unsupported("'include' in HOCON data", Position(file))
+    try:
+        return _with_whole_numbers(from_python(hocon.parse(text).to_object()))
+    except Exception as fault:  # the library's errors share no base class
+        raise PuppetError(f"this is not valid HOCON: {fault}", Position(file), "syntax") from None
+
+
+def _with_whole_numbers(value: Value) -> Value:
+    """Ruby's HOCON reads 1.0 as 1."""
+    if type(value) is Hash:
+        return Hash({key: _with_whole_numbers(item) for key, item in value.items()})
+    if type(value) is tuple:
+        return tuple(map(_with_whole_numbers, value))
+    return int(value) if type(value) is float and value.is_integer() else value

@@ -1,0 +1,89 @@
+"""A function with one or more signatures. Arguments are checked here, once, and never in the function."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from language_puppet.errors import PuppetError
+from language_puppet.interpreter.monad import Stepped
+from language_puppet.interpreter.reader import Block, Call, InterpreterReader
+from language_puppet.interpreter.state import InterpreterState
+from language_puppet.pcore.names import Resolver, built_in_type
+from language_puppet.pcore.signature import Signature, misfit
+from language_puppet.values.model import Value
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class BlockRule(NamedTuple):
+    """Each of `counts` is a least and a greatest number of arguments that the block may be given. None is any block."""
+
+    counts: tuple[tuple[int, float], ...] | None = ()
+    is_required: bool = False
+
+    @staticmethod
+    def parse(text: str) -> BlockRule:
+        """'' for no block, '*' for any, '1 2' for one that takes one or two arguments; a final '?' makes it optional."""
+        counts = text.removesuffix("?")
+        return BlockRule(None if counts == "*" else tuple((int(n), int(n)) for n in counts.split()), bool(text) and text == counts)
+
+    def allows(self, block: Block | None) -> bool:
+        if block is None:
+            return not self.is_required
+        return self.counts is None or any(block.fewest <= low and high <= block.most for low, high in self.counts)
+
+
+class Overload(NamedTuple):
+    """A pure `body` takes the arguments and gives a value. A monadic one takes the `Call` first, and gives an action."""
+
+    parameters: tuple[str, ...]
+    body: Callable[..., Any]
+    is_monadic: bool = False
+    block: BlockRule = BlockRule()
+
+
+class Overloaded:
+    def __init__(self, name: str, overloads: Sequence[Overload] = (), resolve: Resolver = built_in_type) -> None:
+        self.name = name
+        self.overloads = list(overloads)
+        self._resolve = resolve
+
+    @cached_property
+    def _ways(self) -> list[tuple[Signature, Overload]]:
+        return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
+
+    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+        block = site[1]
+        for signature, (_, body, is_monadic, rule) in self._ways:
+            if (rule.allows(block) if block else not rule[1]) and signature.takes(arguments):
+                return body(site, *arguments).step(reader, state) if is_monadic else (body(*arguments), state)  # type: ignore[no-any-return]
+        raise PuppetError(f"{self.name}() {self._misfit(arguments, block)}")
+
+    def _misfit(self, arguments: Sequence[Value], block: Block | None) -> str:
+        rules = [each.block for signature, each in self._ways if signature.takes(arguments)]
+        if not rules:
+            return misfit([signature for signature, _ in self._ways], arguments)
+        counts = sorted({str(low) for rule in rules for low, _ in rule.counts or ()})
+        if counts:
+            return f"needs a lambda with {' or '.join(counts)} parameters"
+        return "takes no lambda" if block else "needs a lambda"
+
+
+class Registry(dict[str, Overloaded]):
+    """Functions by name. The decorators take several names with spaces between, and then the parameters."""
+
+    def pure(self, names: str, *parameters: str) -> Callable[[F], F]:
+        return self._adder(names, parameters, False, "")
+
+    def monadic(self, names: str, *parameters: str, block: str = "") -> Callable[[F], F]:
+        return self._adder(names, parameters, True, block)
+
+    def _adder(self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str) -> Callable[[F], F]:
+        def add(body: F) -> F:
+            for name in names.split():
+                self.setdefault(name, Overloaded(name)).overloads.append(Overload(parameters, body, is_monadic, BlockRule.parse(block)))
+            return body
+
+        return add
