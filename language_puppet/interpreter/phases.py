@@ -25,6 +25,7 @@ from language_puppet.interpreter.state import (
     CurContainer,
     ScopeInformation,
     declared,
+    with_memo,
 )
 from language_puppet.interpreter.tags import tags_of
 from language_puppet.regexp import Captures
@@ -41,6 +42,9 @@ _FIRST_RESOURCES = (
 def compile_catalog() -> Do[Compiled]:
     program = answer((yield from ask).program())
     yield from set_up_top_scope()
+    for definition in program.others:  # an unknown type is refused even if nothing uses the definition
+        for parameter in definition.get_parameters().values():
+            yield from InterpreterMonad(parameter.type) if parameter.type else ()
     yield from InterpreterMonad(program.main.body.step)
     yield from evaluate_node(program)
     yield from add_node_classes()
@@ -65,7 +69,8 @@ def set_up_top_scope() -> Do[None]:
     for name in values.keys() & {*own, *RESERVED}:
         raise PuppetError(f"a fact or a node parameter cannot be named '{name}': Puppet sets that variable itself")
     top = ScopeInformation({name: Binding(value) for name, value in (values | own).items()})
-    state = switch(state, top)
+    odd_names = tuple(name for name in values if not (name.isascii() and name.isidentifier()))
+    state = with_memo(switch(state, top), {"odd names": odd_names})
     for resource in _FIRST_RESOURCES:
         state = add_resource(state, resource)
     settings = {**reader.settings.values, "title": "settings", "name": "settings"}

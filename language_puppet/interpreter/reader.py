@@ -83,6 +83,7 @@ class Program(NamedTuple):
 
     main: Container
     nodes: Mapping[str, Container]
+    others: Sequence[Container] = ()  # its classes and defined types
 
 
 class Block(Protocol):

@@ -34,6 +34,8 @@ class ObjectDefinition(NamedTuple):
 
 
 class ObjectType(Named):
+    implementation: Callable[[str], Any] | None = None  # gives the function behind a computed member
+
     def __init__(self, name: str | None = None, define: Callable[[], ObjectDefinition] | None = None) -> None:
         self.name = name or "Object"
         self.definition = ObjectDefinition()
@@ -155,8 +157,9 @@ class ObjectValue(Rich):
         return ABSENT
 
     def method(self, name: str) -> Any:
-        """The function behind `$object.name(...)`, for an object that the interpreter itself provides."""
-        return None
+        """The function behind `$object.name(...)`, if there is one."""
+        is_computed = name not in self.attributes and name in self.type.members("attributes") | self.type.members("functions")
+        return self.type.implementation(name) if self.type.implementation and is_computed else None
 
     def identity(self) -> object:
         return self.type, *(key_of(self.attributes.get(name)) for name in self.type.compared)

@@ -1,0 +1,161 @@
+"""Builds an `InterpreterReader` from an environment, and runs the interpreter with it."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from returns.result import Failure, Result
+
+from language_puppet.catalog.compiled import Compiled
+from language_puppet.environment.cache import DiskCache
+from language_puppet.environment.facts import as_classes, as_facts
+from language_puppet.environment.files import DiskFiles, MemoryFiles
+from language_puppet.environment.layout import read_layout
+from language_puppet.environment.loader import Loader, kept
+from language_puppet.environment.programs import run_program
+from language_puppet.environment.python_functions import PythonFunction
+from language_puppet.errors import PuppetError, unsupported
+from language_puppet.hiera.search import Hiera
+from language_puppet.interpreter.monad import InterpreterMonad, Run
+from language_puppet.interpreter.phases import compile_catalog
+from language_puppet.interpreter.reader import InterpreterReader, NodeInformation
+from language_puppet.interpreter.state import InterpreterState
+from language_puppet.ruby.bridge import Bridge
+from language_puppet.ruby.worker import Worker
+from language_puppet.syntax import ast
+from language_puppet.values.model import Hash, from_python
+
+Folder = str | os.PathLike[str]
+_MEMORY_ROOT = "/<memory>"
+
+
+class Compiler:
+    """One environment. Code is loaded on demand and kept; nothing else passes from one compile to the next.
+
+    `ruby` is the program that runs modules' Ruby, or False to forbid Ruby and `generate()`. `functions` are Python
+    functions, by their names in Puppet. `cache=False` keeps nothing on disk. Threads may share a compiler, and take turns.
+    """
+
+    def __init__(
+        self,
+        directory: Folder,
+        modulepath: Sequence[Folder] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        server_facts: Mapping[str, Any] | None = None,
+        *,
+        environment: str = "production",
+        ruby: str | bool = True,
+        ruby_timeout: float = 60,
+        functions: Mapping[str, Callable[..., Any]] | None = None,
+        cache: bool = True,
+        files: DiskFiles | None = None,
+    ) -> None:
+        files, disk_cache = files or DiskFiles(), DiskCache(cache)
+        folders = None if modulepath is None else [os.path.abspath(folder) for folder in modulepath]
+        self._layout = layout = read_layout(files, os.path.abspath(directory), environment, folders, settings or {})
+        self._environment = environment
+        self._server_facts = from_python({"serverversion": "8.10.0", **(server_facts or {})})
+        self._allows_programs = ruby is not False
+        self._seconds = ruby_timeout
+        self._lock = threading.RLock()
+        self._worker = Worker(ruby, lambda: [f"{root}/lib" for root in layout.modules.values() if files.is_folder(f"{root}/lib")], ruby_timeout, self._is_literal)
+        self._bridge = Bridge(self._worker, files, disk_cache, lambda name, source: None)
+        given = {name: PythonFunction(name, function) for name, function in (functions or {}).items()}
+        self._loader = Loader(layout, files, disk_cache, self._bridge, given, lambda name: None)
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, str | bytes], **options: Any) -> Self:
+        """An environment in memory: each key is a path within it, such as "manifests/site.pp"."""
+        return cls(_MEMORY_ROOT, files=MemoryFiles(_MEMORY_ROOT, files), **{"cache": False} | options)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends the Ruby worker, if there is one."""
+        self._worker.close()
+
+    def get_catalog(self, node: str, facts: Mapping[str, Any] | None = None, **node_data: Any) -> Result[Compiled, PuppetError]:
+        """Takes the keywords of `reader`."""
+        return self.run(node, facts, **node_data).result
+
+    def run(self, node: str, facts: Mapping[str, Any] | None = None, **node_data: Any) -> Run[Compiled]:
+        """As `get_catalog`, with the last state and the log."""
+        try:
+            reader = self.reader(node, facts, **node_data)
+        except PuppetError as error:
+            return Run(Failure(error), InterpreterState(), ())
+        return self.perform(compile_catalog(), reader, InterpreterState())
+
+    def perform(self, action: InterpreterMonad[Any], reader: InterpreterReader, state: InterpreterState) -> Run[Any]:
+        """Runs any action. A fault of our own becomes an error of kind "internal"."""
+        with self._lock:
+            try:
+                return action.run(reader, state)
+            except TimeoutError:
+                raise
+            except Exception as fault:
+                error = PuppetError(f"a fault in language_puppet itself: {fault!r}", kind="internal")
+                error.__cause__ = fault
+                return Run(Failure(error), state, ())
+
+    def reader(
+        self,
+        node: str,
+        facts: Mapping[str, Any] | None = None,
+        *,
+        trusted: Mapping[str, Any] | None = None,
+        classes: Iterable[str] | Mapping[str, Any] | None = None,
+        parameters: Mapping[str, Any] | None = None,
+    ) -> InterpreterReader:
+        """`trusted` adds to `$trusted`. `classes` and `parameters` are what a node classifier would give."""
+        hostname, _, domain = node.partition(".")
+        usual = {"authenticated": "remote", "certname": node, "extensions": {}, "hostname": hostname, "domain": domain or None, "external": {}}
+        information = NodeInformation(
+            *(node, self._environment, as_facts(facts or {}), from_python(usual | dict(trusted or {})), self._server_facts),
+            *(as_classes(classes), from_python(parameters or Hash({}))),
+        )
+        loader = self._loader
+        return InterpreterReader(
+            node=information,
+            settings=self._layout.settings,
+            program=loader.program,
+            get_statement=loader.statement,
+            native_types=loader.native_type,
+            data_types=loader.data_type,
+            external_functions=loader.function,
+            known_names=loader.known_names,
+            module_path=self._layout.modules.get,
+            files=loader.files,
+            epp_template=loader.epp_template,
+            compute_template=self._bridge.render,
+            hiera_query=Hiera(loader.hiera_config, loader.data_file),
+            generate=kept(self._generate, 0),
+            now=time.time_ns(),
+        )
+
+    def _generate(self, command: Sequence[str]) -> str:
+        if not self._allows_programs:
+            raise unsupported("running other programs is forbidden here, so generate()")
+        return run_program(command, seconds=self._seconds)
+
+    def _is_literal(self, text: str) -> bool:
+        nodes = list(self._loader.trees)
+        for node in nodes:
+            if node[0] is text:
+                return True
+            nodes += ast.children(node)
+        return False
+
+
+def compile_source(text: str, facts: Mapping[str, Any] | None = None, node: str = "localhost", **options: Any) -> Result[Compiled, PuppetError]:
+    """Compiles one manifest. The options are those of `Compiler`."""
+    with Compiler.from_files({"manifests/site.pp": text}, **options) as compiler:
+        return compiler.get_catalog(node, facts)

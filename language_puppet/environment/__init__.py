@@ -1,0 +1,1 @@
+"""An environment's files: finding, parsing and keeping its code and data."""

@@ -1,0 +1,68 @@
+"""Files of facts, and what an external node classifier says."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from language_puppet.environment.files import DiskFiles
+from language_puppet.environment.programs import run_program
+from language_puppet.errors import Position, PuppetError
+from language_puppet.hiera.formats import read_json
+from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Value, from_python
+from language_puppet.values.text import ruby_text
+
+
+class Classification(NamedTuple):
+    """`classes` leads from each name to its parameters, or to None."""
+
+    classes: Hash = EMPTY_HASH
+    parameters: Hash = EMPTY_HASH
+
+
+def _parsed(text: str | None, path: str) -> Value:
+    if text is None:
+        raise PuppetError("there is no such file", Position(path))
+    text = text.removeprefix("\ufeff")
+    if path.lower().endswith(".json") or (text.lstrip().startswith("{") and not path.lower().endswith((".yaml", ".yml"))):
+        return read_json(text, path)
+    from language_puppet.hiera.yaml_reader import read_yaml
+
+    return read_yaml(text, path, is_data=False).value
+
+
+def read_facts(path: str | os.PathLike[str]) -> Hash:
+    """JSON or YAML, as `facter`, `puppet facts` or Puppet Server's cache writes it."""
+    facts = _parsed(DiskFiles().text(path := os.fspath(path)), path)
+    if type(facts) is not Hash:
+        raise PuppetError("a file of facts must hold a hash", Position(path))
+    is_wrapped = type(facts.get("values")) is Hash and set(facts) <= {"name", "values", "timestamp", "expiration"}
+    return facts["values"] if is_wrapped else facts  # type: ignore[no-any-return]
+
+
+def as_facts(value: Value) -> Value:
+    """Puppet turns a fact that is not plain data into text, so undef becomes ''."""
+    if isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, Mapping):
+        return Hash.of([(as_facts(key), as_facts(item)) for key, item in value.items()])
+    return tuple([as_facts(item) for item in value]) if isinstance(value, (list, *ARRAY)) else ruby_text(value)
+
+
+def classify(path: str | os.PathLike[str], node: str) -> Classification:
+    """`path` is a classifier, which is run with the node's name, or a YAML or JSON file of what one printed."""
+    path = os.path.abspath(path)
+    is_program = not path.lower().endswith((".yaml", ".yml", ".json"))
+    answer = _parsed(run_program([path, node], with_errors=False) if is_program else DiskFiles().text(path), path) or EMPTY_HASH
+    if type(answer) is not Hash or type(answer.get("parameters") or EMPTY_HASH) is not Hash:
+        raise PuppetError("a classifier must give a hash, with 'classes' and a hash of 'parameters'", Position(path))
+    return Classification(as_classes(answer.get("classes")), answer.get("parameters") or EMPTY_HASH)
+
+
+def as_classes(classes: Value) -> Hash:
+    given = from_python(classes or ())
+    table = given if type(given) is Hash else Hash.of((name, None) for name in (given if isinstance(given, ARRAY) else [given]))
+    if not all(isinstance(name, str) and isinstance(parameters, Hash | None) for name, parameters in table.items()):
+        raise PuppetError("a node's classes must be a list of names, or a hash from names to hashes of parameters")
+    return table

@@ -1,0 +1,63 @@
+"""Where an environment keeps its manifests and modules, and the settings that it is compiled under."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from language_puppet.environment.files import DiskFiles
+from language_puppet.errors import Position, PuppetError
+from language_puppet.interpreter.reader import Settings
+from language_puppet.values.model import Value, from_python
+
+# Those of a Puppet Server from Puppet's own packages. Reading any other setting is unsupported unless it is given.
+_USUAL_SETTINGS: dict[str, Value] = {
+    **{"strict": "error", "strict_variables": True, "storeconfigs": True, "storeconfigs_backend": "puppetdb"},
+    **{"rich_data": True, "tasks": False, "noop": False, "digest_algorithm": "sha256", "log_level": "notice"},
+    **{"user": "puppet", "group": "puppet", "server": "puppet", "serverport": 8140, "masterport": 8140},
+    **{"ca_server": "puppet", "ca_port": 8140, "runinterval": 1800, "basemodulepath": "", "hiera_config": ""},
+    **{"confdir": "/etc/puppetlabs/puppet", "codedir": "/etc/puppetlabs/code", "ssldir": "/etc/puppetlabs/puppet/ssl"},
+    **{"config": "/etc/puppetlabs/puppet/puppet.conf", "vardir": "/opt/puppetlabs/server/data/puppetserver"},
+}
+
+
+class Layout(NamedTuple):
+    directory: str
+    manifest: str
+    modulepath: tuple[str, ...]
+    modules: Mapping[str, str]
+    settings: Settings
+
+
+def read_layout(files: DiskFiles, directory: str, name: str, modulepath: Sequence[str] | None, given: Mapping[str, Value]) -> Layout:
+    if not files.is_folder(directory):
+        raise PuppetError("there is no such folder", Position(directory))
+    values = _USUAL_SETTINGS | {"environment": name, "environmentpath": posixpath.dirname(directory)} | dict(from_python(given).items())
+    values["strict"] = "off" if values["strict"] is False else values["strict"]
+    if values["strict"] not in ("off", "warning", "error") or type(values["strict_variables"]) is not bool:
+        raise PuppetError("the setting strict is off, warning or error, and strict_variables is true or false")
+    conf = _environment_conf(files.text(f"{directory}/environment.conf") or "", values)
+    if modulepath is None:
+        entries = [posixpath.join(directory, each) for each in conf.get("modulepath", f"modules:{values['basemodulepath']}").split(":") if each]
+        modulepath = [posixpath.normpath(folder) for entry in entries for folder in _expanded(files, entry)]
+    manifest = posixpath.normpath(posixpath.join(directory, conf.get("manifest", "manifests")))
+    modules: dict[str, str] = {}
+    for folder in modulepath:
+        for module in files.entries(folder) or ():
+            if module not in modules and re.fullmatch(r"[a-z][a-z0-9_]*", module) and files.is_folder(f"{folder}/{module}"):
+                modules[module] = f"{folder}/{module}"
+    values = {"modulepath": ":".join(modulepath), "manifest": manifest} | values
+    settings = Settings(values["strict"], values["strict_variables"], values["log_level"] == "debug", values)
+    return Layout(directory, manifest, tuple(modulepath), modules, settings)
+
+
+def _expanded(files: DiskFiles, entry: str) -> list[str]:
+    parent, name = posixpath.split(entry)
+    return [f"{parent}/{each}" for each in files.entries(parent) or ()] if name == "*" else [entry]
+
+
+def _environment_conf(text: str, settings: Mapping[str, Value]) -> dict[str, str]:
+    pairs = re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*?)\s*$", text.removeprefix("\ufeff"))
+    return {name: re.sub(r"\$\{?(\w+)\}?", lambda found: str(settings.get(found[1], "")), value.strip("'\"")) for name, value in pairs}

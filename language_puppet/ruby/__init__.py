@@ -1,0 +1,1 @@
+"""The worker that runs modules' Ruby, without the Puppet gem."""

@@ -1,0 +1,168 @@
+# frozen_string_literal: true
+
+module Puppet::Parser
+  # A scope of the compile that is under way: the caller's, the node's ('global') or the top one.
+  class Scope
+    include Shim::Partial
+    extend Shim::Partial
+    Source = Struct.new(:name, :type, :module_name)
+
+    def initialize(where)
+      @__where = where
+    end
+
+    # Outside `catch(:undefined_variable)`, the setting `strict` decides what comes of an unknown variable.
+    def lookupvar(name, _options = nil)
+      raise Puppet::ParseError, "the name of a variable must be a String, not #{name.inspect}" unless name.is_a?(String)
+
+      found = find_variable(name)
+      return found.first unless found.empty?
+
+      throw :undefined_variable
+    rescue UncaughtThrowError
+      ask('variable', name, true).first
+    end
+    alias [] lookupvar
+
+    def include?(name)
+      !find_variable(name).first.nil?
+    end
+
+    def exist?(name)
+      ask('variable_exists', name)
+    end
+
+    def setvar(name, value, _options = nil)
+      ask('set_variable', name, value)
+      value
+    end
+    alias []= setvar
+
+    def to_hash(*)
+      ask('variables').compact
+    end
+
+    def call_function(name, arguments, &block)
+      ask('call', name.to_s, arguments, &block)
+    end
+
+    def method_missing(name, *arguments, &block)
+      return super unless name.start_with?('function_')
+      raise ArgumentError, "#{name} takes its arguments in one array" unless arguments.first.is_a?(Array)
+
+      call_function(name.to_s.delete_prefix('function_'), arguments.first, &block)
+    end
+
+    def respond_to_missing?(name, _private = false)
+      name.start_with?('function_') && ask('function_exists', name.to_s.delete_prefix('function_'))
+    end
+
+    Shim::LEVELS.each { |level| define_method(level) { |text = nil| ask('log', level.to_s, text.to_s, true) unless level == :debug } }
+
+    def fail(*arguments)
+      raise arguments.first.is_a?(Class) ? arguments.shift : Puppet::Error, arguments.join(' ')
+    end
+
+    def source
+      name, module_name = ask('source')
+      kind, rest = name.split(' ', 2)
+      Source.new(rest || name, rest ? { 'define' => :definition, 'node' => :node }[kind] : :hostclass, module_name)
+    end
+
+    def resource
+      Puppet::Resource.described(ask('container'))
+    end
+
+    def findresource(type, title = nil)
+      catalog.resource(type, title)
+    end
+
+    def parent_module_name
+      lookupvar('caller_module_name')
+    end
+
+    def find_global_scope
+      @__where == 'top' ? self : Scope.new('global')
+    end
+
+    def with_global_scope
+      yield find_global_scope
+    end
+
+    def compiler
+      Compiler.new
+    end
+
+    def catalog
+      Catalog.new
+    end
+
+    def environment
+      Environment.new
+    end
+
+    private
+
+    def ask(service, *arguments, &block)
+      Shim.ask(service, *arguments, where: @__where, &block)
+    end
+
+    def find_variable(name)
+      Shim.request.variables[[@__where, name]] ||= ask('variable', name, false)
+    end
+  end
+
+  class Compiler
+    include Shim::Partial
+    Node = Struct.new(:name, :environment)
+
+    def topscope
+      Scope.new('top')
+    end
+
+    def node
+      Node.new(Shim.ask('node').first, environment)
+    end
+
+    %i[catalog environment findresource].each { |name| define_method(name) { |*arguments| topscope.send(name, *arguments) } }
+  end
+
+  class Catalog
+    include Shim::Partial
+
+    def resource(type, title = nil)
+      name = type.respond_to?(:name) && title ? type.name : type
+      Puppet::Resource.described(Shim.ask('find_resource', name.nil? ? 'Class' : name.to_s, title&.to_s))
+    end
+
+    def resources
+      Shim.ask('resources').map { |details| Puppet::Resource.described(details) }
+    end
+
+    %w[classes tags].each { |name| define_method(name) { Shim.ask(name) } }
+
+    def name
+      Shim.ask('node').first
+    end
+
+    def environment
+      Shim.ask('node').last
+    end
+  end
+
+  class Environment
+    include Shim::Partial
+
+    def to_s
+      Shim.ask('node').last
+    end
+
+    def name
+      to_s.to_sym
+    end
+
+    def module(name)
+      Puppet::Module.find(name)
+    end
+  end
+end

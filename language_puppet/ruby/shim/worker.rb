@@ -1,0 +1,138 @@
+# frozen_string_literal: true
+
+# The Ruby end of the pipe. A request is [operation, path, source, is_new_compile, watched, block, arguments]. Its
+# reply, and each question on the way, is [kind, changes, ...].
+
+require 'json'
+%w[library wire watch puppet pops scope functions templates types].each { |name| require_relative name }
+
+module Shim
+  # A part of Puppet's Ruby API that is not here. It is no StandardError, so that modules do not rescue it by chance.
+  class Unsupported < Exception; end
+
+  # A failure or a jump in Puppet code, on its way through Ruby.
+  module Passing
+    attr_accessor :number
+  end
+
+  class Jump < Exception; end
+
+  Request = Struct.new(:watch, :block, :blocks, :variables)
+  INPUT = $stdin.dup.binmode
+  OUTPUT = $stdout.dup.binmode
+  SOURCES = {}
+  REQUESTS = []
+
+  class << self
+    # What lasts for one compile and no longer.
+    attr_reader :compile
+
+    def unsupported(feature)
+      raise Unsupported, "#{feature} is not supported"
+    end
+
+    def request
+      REQUESTS.last
+    end
+
+    def ask(service, *arguments, where: 'caller', &block)
+      given = block && (block.equal?(request.block) ? 'given' : describe_block(block))
+      request.variables.clear if %w[call set_variable yield].include?(service)
+      changes = %w[call yield].include?(service) ? request.watch.changes : []
+      say('ask', changes, service, where, given, Wire.encode(arguments))
+      await
+    end
+
+    def serve
+      @compile = {}
+      loop { handle(*listen) }
+    end
+
+    private
+
+    def describe_block(block)
+      request.blocks << block
+      kinds = block.parameters.map(&:first)
+      [request.blocks.size - 1, kinds.count { |kind| %i[req opt].include?(kind) }, kinds.include?(:rest) ? nil : kinds.size]
+    end
+
+    def say(*message)
+      OUTPUT.write(JSON.generate(message, allow_nan: true, max_nesting: false), "\n")
+      OUTPUT.flush
+    end
+
+    def listen
+      line = INPUT.gets or exit!(0)
+      message = JSON.parse(line.force_encoding('UTF-8'), allow_nan: true, max_nesting: false)
+      @has_tags = line.include?('\\u0000')
+      message
+    end
+
+    def decoded(data)
+      @has_tags ? Wire.decode(data) : data
+    end
+
+    def await
+      loop do
+        kind, *parts = listen
+        case kind
+        when 'answer' then return decoded(parts[0])
+        when 'watch' then return request.watch.add(decoded(parts[0]))
+        when 'raise' then raise passing(*parts)
+        when 'block' then conclude { request.blocks[parts[0]].call(*decoded(parts[1])) }
+        else handle(kind, *parts)
+        end
+      end
+    end
+
+    def passing(kind, message, number = nil)
+      return Unsupported.new(message) if kind == 'unsupported'
+
+      error = { 'error' => Puppet::ParseError, 'break' => StopIteration, 'jump' => Jump }.fetch(kind).new(message)
+      error.extend(Passing).tap { error.number = number }
+    end
+
+    def handle(operation, path, source, is_new_compile, watched, block, arguments)
+      SOURCES[path] = source if source
+      @compile = {} if is_new_compile
+      REQUESTS << Request.new(Watch.new, block && Lambda.of(*block), [], {})
+      conclude do
+        arguments = decoded(arguments)
+        arguments.each { |argument| request.watch.add(argument) } if watched
+        Operations.public_send(operation, path, *arguments)
+      end
+    ensure
+      REQUESTS.pop
+    end
+
+    def conclude
+      result = Wire.encode(yield)
+      say('done', request.watch.changes, result)
+    rescue Passing => e
+      say('passed', request.watch.changes, e.number)
+    rescue SystemExit
+      say('evaluation', [], 'the Ruby code called exit', *place($!))
+    rescue Exception => e
+      say(kind_of_failure(e), [], e.message.dup.force_encoding('UTF-8').scrub[0, 2000], *place(e))
+    end
+
+    def kind_of_failure(error)
+      return 'limit' if error.is_a?(SystemStackError)
+
+      error.is_a?(Unsupported) || (error.is_a?(LoadError) && !error.message.include?('puppet_x')) ? 'unsupported' : 'evaluation'
+    end
+
+    def place(error)
+      lines = error.is_a?(SyntaxError) ? [error.message] : error.backtrace || []
+      found = lines.filter_map { |line| line.match(/\A(.+?):(\d+)/) }.find { |match| SOURCES.key?(match[1]) }
+      found ? [found[1], found[2].to_i] : [nil, nil]
+    end
+  end
+end
+
+# What modules print must not reach the pipe.
+$stdout.reopen($stderr)
+$stdin.reopen(File::NULL)
+trap('INT', 'IGNORE')
+$LOAD_PATH.concat(ARGV.shift(ARGV.size))
+Shim.serve

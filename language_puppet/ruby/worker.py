@@ -1,0 +1,157 @@
+"""A request to Ruby, and the questions that Ruby asks back while it works on it."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from language_puppet.errors import Position, PuppetError, unsupported
+from language_puppet.interpreter.closures import in_scope
+from language_puppet.interpreter.monad import FAULTS, Abort, Break, InterpreterMonad, Jump, Stepped, failure
+from language_puppet.interpreter.reader import Call, InterpreterReader
+from language_puppet.interpreter.scopes import resume
+from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
+from language_puppet.ruby.codec import Codec
+from language_puppet.ruby.services import SERVICES
+from language_puppet.values.model import Value
+
+if TYPE_CHECKING:
+    from language_puppet.ruby.process import Process
+
+
+class Worker:
+    """`ruby` is a program, True for the usual one, or False to forbid Ruby."""
+
+    def __init__(self, ruby: str | bool, load_path: Callable[[], Sequence[str]], seconds: float, is_literal: Callable[[str], bool]) -> None:
+        self._ruby = ruby
+        self._load_path = load_path
+        self._seconds = seconds
+        self._is_literal = is_literal
+        self._process: Process | None = None
+        self._sent: set[str] = set()
+        self._node: object = None
+        self._codec = Codec()
+
+    def close(self) -> None:
+        if self._process:
+            self._process.close()
+        self._process, self._sent, self._node = None, set(), None
+
+    def _exchange(self, message: Any, subject: str) -> Any:
+        try:
+            if not self._process:
+                from language_puppet.ruby.process import Process
+
+                if self._ruby is False:
+                    raise unsupported(f"Ruby is forbidden here, so {subject}")
+                self._process = Process(None if self._ruby is True else self._ruby, self._load_path(), self._seconds, subject)
+            return json.loads(self._process.exchange(self._codec.dumps(message), subject))
+        except BaseException:
+            self.close()
+            raise
+
+    def ask(self, operation: str, path: str, source: Callable[[], str], *arguments: Value) -> Value:
+        """For loading, which needs no compile."""
+        return self.request(None, InterpreterState(), Call(), operation, path, source, arguments)[0]
+
+    def request(
+        self, reader: Any, state: InterpreterState, call: Call, operation: str, path: str, source: Callable[[], str], arguments: Sequence[Value], watched: bool = False
+    ) -> Stepped:
+        """Ruby is sent each file once. With `watched`, it reports what it changes in the arguments."""
+        if self._process and self._process.owner != os.getpid():
+            self.close()
+        is_new_compile = reader is not None and reader.node is not self._node
+        if is_new_compile:
+            self._node, self._codec = reader.node, Codec(reader.node.facts)
+        block = call.block and (call.block.fewest, None if call.block.most == math.inf else call.block.most)
+        message = [operation, path, None if path in self._sent else source(), is_new_compile, watched, block, arguments]
+        self._sent.add(path)
+        return _Conversation(self, reader, call, path if path.startswith("/") else "an inline template", list(arguments) if watched else []).hold(state, message)
+
+
+class _Conversation:
+    def __init__(self, worker: Worker, reader: InterpreterReader, call: Call, subject: str, roots: list[Value]) -> None:
+        self.worker = worker
+        self.reader = reader
+        self.call = call
+        self.subject = subject
+        self.roots = roots  # the values that Ruby watches for changes, as it numbers them
+        self.faults: list[Exception] = []  # those that are on their way through Ruby, which may rescue them
+
+    def hold(self, state: InterpreterState, message: Any) -> Stepped:
+        """Goes on until Ruby gives its result. Any other way out leaves Ruby in mid-call, so the process is ended."""
+        try:
+            while True:
+                kind, changes, *parts = self.worker._exchange(message, self.subject)
+                state = self._with_changes(state, changes) if changes else state
+                if kind != "ask":
+                    break
+                message, state = self._serve(state, *parts)
+        except BaseException:
+            self.worker.close()
+            raise
+        if kind == "done":
+            return self.worker._codec.value(parts[0]), state
+        if kind == "passed":
+            fault: Any = self.faults[parts[0]]
+            fault.state = state if isinstance(fault, Jump) else fault.state
+            raise fault
+        text, file, line = parts
+        if file and file.endswith(".erb"):
+            raise Abort(PuppetError(text, Position(file, line), kind), state)
+        raise Abort(PuppetError(f"{text}\n  in {file}:{line}" if file else text, kind=kind), state)
+
+    def _serve(self, state: InterpreterState, service: str, where: str, block: Any, arguments: Any) -> Stepped:
+        """`where` is the scope to work in: the caller's, the node's or the top."""
+        if self.reader is None:
+            return ["raise", "unsupported", f"asking Puppet for '{service}' while a Ruby file loads is not supported"], state
+        scope = state.scope
+        call = self.call if service == "yield" or block == "given" else Call(self.call.position, block and _RubyBlock(self, *block))
+        try:
+            step = SERVICES[service](call, *self.worker._codec.value(arguments)).step
+            if where == "caller":
+                value, state = step(self.reader, state)
+            else:
+                value, state = in_scope(self.reader, state, TOP_SCOPE if where == "top" else scope.container.global_scope, step)
+        except Jump as jump:
+            self.faults.append(jump)
+            return ["raise", "break" if isinstance(jump, Break) else "jump", jump.error.message, len(self.faults) - 1], resume(jump.state, scope)
+        except FAULTS as fault:
+            self.faults.append(abort := failure(fault, state))
+            kind = "error" if abort.error.kind in ("evaluation", "syntax") else "jump"
+            return ["raise", kind, abort.error.message, len(self.faults) - 1], resume(abort.state, scope)
+        if service in ("variable", "variables", "call", "find_resource", "container"):
+            self.roots.append(value)
+            return ["watch", value], state
+        return ["answer", value], state
+
+    def _with_changes(self, state: InterpreterState, changes: Any) -> InterpreterState:
+        from language_puppet.ruby.mutation import changeable_parts, changed_in_place, replaced
+
+        # Inner parts come later in the numbering, and are changed first, while the outer ones are still to be found.
+        for root, place, data in reversed(changes):
+            old = next(islice(changeable_parts(self.roots[root]), place, None))
+            new, seen = self.worker._codec.value(data), {}  # type: ignore[var-annotated]
+            state = changed_in_place(self.reader, state, old, new, seen, self.worker._is_literal)
+            self.roots = [replaced(each, old, new, seen) for each in self.roots]
+        return state
+
+
+class _RubyBlock:
+    """A block that Ruby code passes to one of Puppet's functions."""
+
+    def __init__(self, conversation: _Conversation, number: int, fewest: int, most: int | None) -> None:
+        self.conversation = conversation
+        self.number = number
+        self.fewest = fewest
+        self.most = math.inf if most is None else most
+
+    def run(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
+        return self.conversation.hold(state, ["block", self.number, arguments])
+
+    def __call__(self, *arguments: Value) -> InterpreterMonad[Value]:
+        return InterpreterMonad(lambda reader, state: self.run(reader, state, arguments))
