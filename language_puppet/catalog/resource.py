@@ -83,6 +83,7 @@ class Resource(NamedTuple):
     evaluated: bool = False
     scope: int = 0
     source: str = ""
+    odd_title: Value = None  # `create_resources` lets a number be a title, and `$title` then stays one
 
     @property
     def attributes(self) -> dict[str, Value]:

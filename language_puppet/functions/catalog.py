@@ -57,7 +57,7 @@ def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
         if not all(isinstance(each, str | int | float) for each in titles):
             raise PuppetError(f"a title must be a string, but got {described(title)}")
         bindings = shared | as_bindings(settings_from(attributes, None, origin))
-        yield from declare(name, list(map(ruby_text, titles)), bindings, type_name.removesuffix(name), call.position)
+        yield from declare(name, titles, bindings, type_name.removesuffix(name), call.position)
 
 
 @monadic("defined", "Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]+")

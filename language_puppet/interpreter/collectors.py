@@ -8,11 +8,12 @@ from language_puppet.interpreter.monad import Do, Stepped, action, do, get
 from language_puppet.interpreter.overrides import apply_override
 from language_puppet.interpreter.queries import Index
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import as_bindings, find
+from language_puppet.interpreter.resources import as_bindings, defaults_for, find
 from language_puppet.interpreter.state import (
     InterpreterState,
     ResourceModifier,
     ResRefOverride,
+    Setting,
     declared,
     setter,
     with_resource,
@@ -65,7 +66,10 @@ def _made_real(state: InterpreterState, number: int) -> InterpreterState:
 
 @action
 def _collect(reader: InterpreterReader, state: InterpreterState, own: int, modifier: ResourceModifier, index: Index) -> Stepped:
-    """A collector finds real resources as well as virtual ones, and overrides each only once."""
+    """A collector finds real resources as well as virtual ones, and overrides each only once.
+
+    The defaults of its own scope count among its overrides.
+    """
     known = set(modifier.collected)
     found = [number for number in index.search(state, modifier.type_name, modifier.search) if number not in known]
     if modifier.exported:
@@ -75,11 +79,13 @@ def _collect(reader: InterpreterReader, state: InterpreterState, own: int, modif
     for number in found:
         state = _made_real(state, number)
     if modifier.settings:
-        index.forget(as_bindings(modifier.settings))
+        given, defaults = as_bindings(modifier.settings), defaults_for(state, modifier.scope, modifier.type_name)
+        settings = (*modifier.settings, *(Setting(name, each) for name, each in defaults.items() if name not in given))
+        index.forget(given | defaults)
         if modifier.source not in state.declarations.overriding:
             state = declared(state, overriding=state.declarations.overriding | {modifier.source})
         for number in found:
-            override = ResRefOverride(state.resources[number].rid, modifier.settings, modifier.position, modifier.source)
+            override = ResRefOverride(state.resources[number].rid, settings, modifier.position, modifier.source)
             state = apply_override(state, reader, number, override)
     return True, with_modifier(state, own, modifier._replace(collected=(*modifier.collected, *found)))
 

@@ -83,7 +83,7 @@ def _evaluate_parent(name: str) -> Do[int]:
 
 def _enter(state: InterpreterState, number: int, definition: Container, caller_number: int) -> InterpreterState:
     resource, caller, own = state.resources[number], scope_at(state, caller_number).container, len(state.scopes)
-    title, name = resource.rid.iname, resource.get("name")
+    title, name = resource.rid.iname if resource.odd_title is None else resource.odd_title, resource.get("name")
     name = title if name is None or name is False else name
     if definition.kind == "class":
         title, name = definition.name, downcase(ruby_text(name))

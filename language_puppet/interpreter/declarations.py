@@ -13,11 +13,12 @@ from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, act
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import add_resource, known_resource_type, new_resource, trail
 from language_puppet.interpreter.state import Bindings, InterpreterState, Setting, record, with_scope
-from language_puppet.values.text import capitalize_segments
+from language_puppet.values.model import Value
+from language_puppet.values.text import capitalize_segments, ruby_text
 
 
 def declare(
-    type_name: str, titles: Sequence[str], bindings: Bindings, form: str, position: Position | None
+    type_name: str, titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None
 ) -> InterpreterMonad[list[RIdentifier]]:
     """`form` is '', '@' or '@@'."""
     if type_name.lower() == "class":
@@ -26,12 +27,12 @@ def declare(
 
 
 @do
-def _declare_classes(titles: Sequence[str], bindings: Bindings, form: str, position: Position | None) -> Do[list[RIdentifier]]:
+def _declare_classes(titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None) -> Do[list[RIdentifier]]:
     if form:
         raise PuppetError("a class cannot be virtual or exported")
     rids = []
     for title in titles:
-        rids.append((yield from declare_class(title, bindings, position)))
+        rids.append((yield from declare_class(ruby_text(title), bindings, position)))
     return rids
 
 
@@ -40,7 +41,7 @@ def _declare_resources(
     reader: InterpreterReader,
     state: InterpreterState,
     type_name: str,
-    titles: Sequence[str],
+    titles: Sequence[Value],
     bindings: Bindings,
     form: str,
     position: Position | None,
@@ -48,9 +49,11 @@ def _declare_resources(
     definition = known_resource_type(reader, type_name)
     methods, kind = (definition, "compilable_type") if isinstance(definition, PuppetTypeMethods) else (WRITTEN_IN_PUPPET, "defined_type")
     proper_name = RIdentifier.of(definition.name, "").itype
-    rids = [record(RIdentifier, (proper_name, title)) for title in titles]
-    for rid in rids:
-        state = add_resource(state, new_resource(state, rid, bindings, position, kind, form), methods)
+    rids = []
+    for title in titles:
+        text, odd_title = (title, None) if isinstance(title, str) else (ruby_text(title), title)
+        rids.append(rid := record(RIdentifier, (proper_name, text)))
+        state = add_resource(state, new_resource(state, rid, bindings, position, kind, form, odd_title), methods)
     return rids, state
 
 

@@ -38,8 +38,8 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
             if resource.exported or not resource.virtual:
                 bindings = {**resource.bindings, **inherited[number]} if number in inherited else resource.bindings
                 bindings = _as_sent(resource.rid.iname, bindings, methods[resource.rid.itype])
-                if number in (MAIN_STAGE, MAIN_CLASS):
-                    bindings["name"] = Binding("main")
+                if number in (MAIN_STAGE, MAIN_CLASS) or resource.odd_title is not None:  # no title that is a string
+                    bindings.setdefault(methods[resource.rid.itype].namevar, Binding(resource.rid.iname))
                 final.append(record(Resource, (resource.rid, bindings, tags[number], *resource[3:])))
         except PuppetError as error:
             raise error.at(resource.position).within(*trail(state, resource)[1:]) from None

@@ -78,7 +78,7 @@ def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
     return bindings
 
 
-def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> list[Value]:
+def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Value, ...]:
     """The values of the attributes that identify a resource."""
     given = dict(methods.implied_by(title))
     for attribute in (*methods.key_attributes, "name"):
@@ -86,7 +86,7 @@ def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> list[Val
             given[attribute] = bindings[attribute].value
     namevar = methods.namevar
     name = given.get(namevar) or given.get("name") or title
-    return [given.get(each) or (name if each in (namevar, "name") else None) for each in methods.key_attributes]
+    return tuple([given.get(each) or (name if each in (namevar, "name") else None) for each in methods.key_attributes])
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
@@ -103,16 +103,16 @@ def find(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier) -
 
 
 def new_resource(
-    state: InterpreterState, rid: RIdentifier, bindings: Bindings, position: Position | None, kind: str, form: str = ""
+    state: InterpreterState, rid: RIdentifier, bindings: Bindings, position: Position | None, kind: str, form: str = "", odd_title: Value = None
 ) -> Resource:
     """A resource of the current scope, with the defaults that are in force now."""
     container = state.scope.container
     if defaults := defaults_for(state, container.number, rid.itype):
         bindings = {**bindings, **{name: default for name, default in defaults.items() if name not in bindings}}
-    tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname)
+    tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname if odd_title is None else "")
     if "tag" in bindings:
         tags |= tags_of(bindings["tag"].value)
-    fields = (rid, bindings, tags, position, kind, bool(form), form == "@@", False, container.number, container.source)
+    fields = (rid, bindings, tags, position, kind, bool(form), form == "@@", False, container.number, container.source, odd_title)
     return record(Resource, fields)  # type: ignore[no-any-return]
 
 
@@ -141,7 +141,7 @@ def add_resource(state: InterpreterState, resource: Resource, methods: PuppetTyp
         addresses |= {_address(rid.itype, alias): number for alias in flatten([resource.get("alias")]) if alias is not None}
     if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
         key = _key(methods, rid.iname, bindings)
-        if key != [rid.iname] and any(key):
+        if key != (rid.iname,) and any(key):
             addresses[_address(rid.itype, key)] = number
     for address in addresses:
         if address in state.numbers:

@@ -88,6 +88,7 @@ class ResourceModifier(NamedTuple):
     settings: tuple[Setting, ...] = ()
     position: Position | None = None
     source: str = ""
+    scope: int = TOP_SCOPE
     wanted: tuple[str, ...] | None = None
     collected: tuple[int, ...] = ()
     if_empty: tuple[RIdentifier | int, ...] = ()  # what stands in for it in a chain of arrows

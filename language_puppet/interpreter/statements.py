@@ -143,8 +143,8 @@ def _collector(node: ast.Collector, source: Source) -> Step:
         type_name = RIdentifier.of(known_resource_type((yield from ask), name).name, "").itype
         changes = tuple(map(Setting._make, (yield from settings)))
         search = (yield from query) if query else None
-        origin = (yield from get).scope.container.source
-        return (yield from add_collection(ResourceModifier(type_name, search, node.exported, changes, position, origin)))
+        here = (yield from get).scope.container
+        return (yield from add_collection(ResourceModifier(type_name, search, node.exported, changes, position, here.source, here.number)))
 
     return run().placed(position).step
 

@@ -246,7 +246,7 @@ class _Lexer:
                 comment = _TEMPLATE_COMMENT.match(text, offset)
                 if not comment:
                     raise SourceFault("this comment is never closed with '%>'", tag.start())
-                literal = literal.rstrip(" \t") if comment[0][1] == "-" else literal
+                literal = literal.rstrip(" \t") if text[offset] == "-" else literal
                 offset, trim = comment.end(), comment[0].endswith("-%>")
             else:
                 literal = literal.rstrip(" \t") if tag[1] == "-" else literal

@@ -43,7 +43,7 @@ module Puppet::Parser
     end
 
     def call_function(name, arguments, &block)
-      ask('call', name.to_s, arguments, &block)
+      ask('call', name.to_s, [*arguments], &block)
     end
 
     def method_missing(name, *arguments, &block)
