@@ -29,6 +29,7 @@ class Layout(NamedTuple):
     modulepath: tuple[str, ...]
     modules: Mapping[str, str]
     settings: Settings
+    data_provider: str | None
 
 
 def read_layout(files: DiskFiles, directory: str, name: str, modulepath: Sequence[str] | None, given: Mapping[str, Value]) -> Layout:
@@ -50,7 +51,7 @@ def read_layout(files: DiskFiles, directory: str, name: str, modulepath: Sequenc
                 modules[module] = f"{folder}/{module}"
     values = {"modulepath": ":".join(modulepath), "manifest": manifest} | values
     settings = Settings(values["strict"], values["strict_variables"], values["log_level"] == "debug", values)
-    return Layout(directory, manifest, tuple(modulepath), modules, settings)
+    return Layout(directory, manifest, tuple(modulepath), modules, settings, conf.get("environment_data_provider"))
 
 
 def _expanded(files: DiskFiles, entry: str) -> list[str]:

@@ -15,12 +15,12 @@ from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.layout import Layout
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.functions import CORE
-from language_puppet.hiera.config import Config, Layer, read_config
+from language_puppet.hiera.config import Config, Layer, provided_config, read_config
 from language_puppet.hiera.formats import DataFile, read_data
 from language_puppet.interpreter.closures import EppTemplate, PuppetFunction
 from language_puppet.interpreter.definitions import Definition, container, definitions_in, main_class
 from language_puppet.interpreter.monad import Stepped, answer
-from language_puppet.interpreter.reader import Call, Container, Function, InterpreterReader, Program, TopLevelType
+from language_puppet.interpreter.reader import OLDER_API_FIRST, Call, Container, Function, InterpreterReader, Program, TopLevelType
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.names import BUILT_IN, Resolver, built_in_type
@@ -123,17 +123,19 @@ class Loader:
         return Program(main_class(parsed), {each.name: container(each) for each in definitions.values() if each.kind == "node"}, others)  # type: ignore[arg-type]
 
     def _statement(self, kind: TopLevelType, name: str) -> Container | None:
-        """`a::b::c` is looked for in a/manifests/b/c.pp, then b.pp, then init.pp."""
-        if found := answer(self._main())[1].get((kind, name)):
-            return container(found)
         if (kind, name) == ("class", "settings"):
             return main_class([])._replace(name=name)
+        found = answer(self._main())[1].get((kind, name)) or self._in_manifests(kind, name)
+        return found and container(found)
+
+    def _in_manifests(self, kind: str, name: str) -> Definition | None:
+        """`a::b::c` is looked for in a/manifests/b/c.pp, then b.pp, then init.pp."""
         module, *rest = name.split("::")
         if module in self.layout.modules and all(part.replace("_", "a").isalnum() for part in rest):
             for count in range(len(rest), -1, -1):
                 path = f"{self.layout.modules[module]}/manifests/{'/'.join(rest[:count]) or 'init'}.pp"
                 if found := answer(self._module_file(path, module, "::".join([module, *rest[:count]]))).get((kind, name)):
-                    return container(found)
+                    return found
         return None
 
     def _roots(self, name: str) -> list[tuple[str, str, str]]:
@@ -168,10 +170,15 @@ class Loader:
         return None
 
     def _function(self, name: str) -> Function | None:
+        plain = name.removeprefix(OLDER_API_FIRST)
+        if plain != name:
+            for _, path in () if plain in self._given or plain in CORE else self._ruby_files("parser/functions").get(f"{plain}.rb", ()):
+                return self._ruby.function(path, plain, self.resolve_type)
+            return answer(self.function(plain))
+        if name not in self._given and (definition := answer(self._main())[1].get(("function", name))):
+            return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
         if found := self._given.get(name) or CORE.get(name):
             return found
-        if definition := answer(self._main())[1].get(("function", name)):
-            return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
         for module, root, rest in self._roots(name):
             if rest and self.files.exists(path := f"{root}/lib/puppet/functions/{name.replace('::', '/')}.rb"):
                 return self._ruby.function(path, name, self.resolve_type)
@@ -181,16 +188,15 @@ class Loader:
         rivals = {module: cache(partial(self._ruby.function, paths[module], name, self.resolve_type)) for module in self.layout.modules if module in paths}
         if len(rivals) > 1:
             return _NearestFunction(rivals, cache(self._preferred_modules))
+        if not rivals and (definition := self._in_manifests("function", name)):
+            return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
         return next(iter(rivals.values()))() if rivals else self._fallback(name)
 
     def _preferred_modules(self, file: str) -> list[str]:
         """The module that a file is in, and then those that it depends on."""
         for module, root in self.layout.modules.items():
             if file.startswith(f"{root}/"):
-                try:
-                    needed = json.loads(self.files.read(f"{root}/metadata.json") or "{}").get("dependencies", [])
-                except ValueError:
-                    needed = []
+                needed = self._metadata(module).get("dependencies", [])
                 return [module, *(each["name"].replace("-", "/").rpartition("/")[2] for each in needed)]
         return []
 
@@ -201,22 +207,28 @@ class Loader:
         if found := built_in_type(name) or self._named_types.get(name):
             return found
         if named := self._named_type(name):
-            self._named_types[name] = named
-            try:
-                named.complete()
-            except BaseException:
-                del self._named_types[name]
-                raise
-            return named
+            return self._completed(name, named)
         parts = name.split("::")
         for count in range(len(parts) - 1, 0, -1):
             if self._has_named_type(owner := "::".join(parts[:count])) and isinstance(type_set := self.resolve_type(owner), TypeSet):
-                return type_set.find("::".join(parts[count:]))
+                if member := type_set.find("::".join(parts[count:])):
+                    return member
         if name == "node" or answer(self.native_type(name)) or answer(self.statement("define", name)):
             return ResourceType(name)
-        if name.startswith("pcore") or name in ("annotation", "rubymethod", "typealias"):
+        if definition := self._in_manifests("type", name):
+            return self._completed(name, self._defined_type(definition))
+        if name.startswith(("pcore::", "puppet::resource::", "puppet::ast::")) or name == "pcore" or name in ("annotation", "rubymethod", "typealias"):
             raise unsupported(f"Puppet's internal type '{name}'")
         return None
+
+    def _completed(self, name: str, named: Named) -> Named:
+        self._named_types[name] = named
+        try:
+            named.complete()
+        except BaseException:
+            del self._named_types[name]
+            raise
+        return named
 
     def _has_named_type(self, name: str) -> bool:
         return name in self._named_types or self._type_definition(name) is not None
@@ -227,12 +239,15 @@ class Loader:
             found = found or self._sole_definition("type", name, module, f"{root}/types/{rest or 'init_typeset'}.pp")
         return found
 
-    def _named_type(self, name: str) -> Named | None:
+    def _defined_type(self, definition: Definition) -> Named:
         from language_puppet.pcore.object_definitions import named_type
 
+        assert isinstance(definition.node, ast.TypeAlias)
+        return named_type(definition.node.name, definition.node.type, self.resolve_type)
+
+    def _named_type(self, name: str) -> Named | None:
         if definition := self._type_definition(name):
-            assert isinstance(definition.node, ast.TypeAlias)
-            return named_type(definition.node.name, definition.node.type, self.resolve_type)
+            return self._defined_type(definition)
         paths = [f"{root}/lib/puppet/datatypes/{name.replace('::', '/')}.rb" for _, root, _ in self._roots(name)]
         paths += [path for _, path in self._ruby_files("datatypes").get(f"{name}.rb", ())]
         return next((self._ruby.data_type(path, self.resolve_type) for path in paths if self.files.exists(path)), None)
@@ -246,9 +261,21 @@ class Loader:
     def _hiera_config(self, layer: Layer, module: str | None) -> Config | None:
         root = self.layout.directory if layer == "environment" else self.layout.modules.get(module or "")
         path = self.layout.settings.values["hiera_config"] if layer == "global" else root and f"{root}/hiera.yaml"
-        if not path or not self.files.exists(path):
+        if not path:
             return None
-        return read_config(answer(self.data_file(path, "yaml")).value, path, layer)
+        config = read_config(answer(self.data_file(path, "yaml")).value, path, layer) if self.files.exists(path) else None
+        if layer == "global" or (config and config.version == 5):
+            return config
+        provider = self._metadata(module).get("data_provider") if module else self.layout.data_provider
+        return config if provider is None else provided_config(provider, config, path, module)
+
+    def _metadata(self, module: str) -> Any:
+        """Puppet goes on without a module's metadata.json if it is broken."""
+        try:
+            metadata = json.loads(self.files.read(f"{self.layout.modules[module]}/metadata.json") or "{}")
+        except ValueError:
+            return {}
+        return metadata if isinstance(metadata, dict) else {}
 
     def _data_file(self, path: str, form: str) -> DataFile:
         if (data := self.files.read(path)) is None:
@@ -275,13 +302,13 @@ def _by_name(definitions: Iterable[Definition]) -> Definitions:
         for kind in _RIVALS.get(each.kind, (each.kind,)):
             if other := table.get((kind, each.name)):
                 raise PuppetError(f"'{each.name}' is already defined as a {kind}, at {other.position}", each.position)
-        if (each.kind == "function" and each.name in CORE) or (each.kind == "type" and built_in_type(each.name)):
+        if each.kind == "type" and built_in_type(each.name):
             raise PuppetError(f"'{each.name}' is one of Puppet's own {each.kind}s, and cannot be defined again", each.position)
         table[each.kind, each.name] = each
     return table
 
 
-class _NearestFunction:
+class _NearestFunction(Function):
     """Several modules have a function of this name, and the caller's module decides which it gets."""
 
     def __init__(self, rivals: Mapping[str, Callable[[], Function]], preferred: Callable[[str], list[str]]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from language_puppet.errors import PuppetError
 from language_puppet.hiera.backends import LookupContext
 from language_puppet.interpreter.monad import Abort, Jump, Step, Stepped
-from language_puppet.interpreter.reader import Call, InterpreterReader
+from language_puppet.interpreter.reader import Call, Function, InterpreterReader
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.values.model import Value, from_python
 
@@ -42,7 +42,7 @@ class BackendContext:
         return lambda *arguments: self._runner.run(lambda reader, state: method.call(reader, state, site, (self._context, *from_python(arguments))))
 
 
-class PythonFunction:
+class PythonFunction(Function):
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self._name = name
         self._function = function

@@ -7,6 +7,8 @@ from typing import Any
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.registry import legacy, monadic, pure
+from language_puppet.hiera.backends import LookupContext
+from language_puppet.hiera.interpolation import Interpolator
 from language_puppet.interpreter import monad, scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.closures import in_scope
@@ -133,6 +135,8 @@ def _new(call: Call, wanted: Any, *arguments: Value) -> Do[Value]:
         return arguments[0]
     if wanted.resolved().name == "Timestamp" and not arguments:
         arguments = (Timestamp((yield from ask).now),)
+    elif wanted.name == "Puppet::LookupContext" and len(arguments) == 1 and isinstance(arguments[0], str | None):
+        arguments = (LookupContext(Interpolator((yield from ask)), ("made at", call.position), arguments[0]),)
     elif wanted.resolved().name == "Type" and len(arguments) == 1 and isinstance(arguments[0], str) and arguments[0]:
         arguments = (type_from_text((yield from ask), arguments[0]),)
     return (yield from passed_on(call, new(wanted, arguments)))

@@ -47,13 +47,13 @@ for _parameter in ("String*", "Array[String]"):
     monadic("module_directory", _parameter)(
         lambda _, *names: ask.map(lambda reader: next(filter(None, map(reader.module_path, flatten(names))), None))
     )
-monadic("file", "String+")(lambda _, *names: ask.map(partial(_content, names)).map(decode))
+monadic("file", "String+")(lambda _, *names: ask.map(partial(_content, names)).map(lambda data: decode(data).removeprefix("\ufeff")))
 monadic("binary_file", "String")(lambda _, name: ask.map(partial(_content, [name])).map(Binary))
 
 _ARGUMENTS = r"Hash[Pattern[/^\w+$/], Any]?"
 
 
-@monadic("epp", "String", _ARGUMENTS)
+@monadic("epp", "String", _ARGUMENTS, returns="Variant[String, Sensitive[String]]")
 @do
 def _epp(call: Call, name: str, arguments: Hash | None = None) -> Do[Value]:
     """It sees its arguments and the variables of the node and the top, but not the caller's."""
@@ -63,7 +63,7 @@ def _epp(call: Call, name: str, arguments: Hash | None = None) -> Do[Value]:
     return (yield from template.render(arguments, True, call.position))
 
 
-@monadic("inline_epp", "String", _ARGUMENTS)
+@monadic("inline_epp", "String", _ARGUMENTS, returns="Variant[String, Sensitive[String]]")
 @do
 def _inline_epp(call: Call, text: str, arguments: Hash | None = None) -> Do[Value]:
     def placed_at_call(error: PuppetError) -> InterpreterMonad[Value]:

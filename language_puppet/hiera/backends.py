@@ -16,7 +16,7 @@ from language_puppet.interpreter.reader import Call, InterpreterReader, Request
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.collections import HashType
-from language_puppet.pcore.inference import RICH_DATA
+from language_puppet.pcore.inference import RICH_DATA, Iterator, element_type
 from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import built_in_type
 from language_puppet.pcore.objects import ObjectValue
@@ -32,11 +32,11 @@ class LookupContext(ObjectValue):
 
     __slots__ = ("cache_key", "interpolator")
 
-    def __init__(self, interpolator: Interpolator, place: Place, module: str | None) -> None:
+    def __init__(self, interpolator: Interpolator, cache_key: tuple[object, ...], module: str | None) -> None:
         self.type = built_in_type("puppet::lookupcontext")  # type: ignore[assignment]
         self.attributes = {"environment_name": interpolator.reader.node.environment, "module_name": module}
         self.interpolator = interpolator
-        self.cache_key = ("backend", module, place.level.name, place.level.function, place.options)
+        self.cache_key = cache_key
 
     def method(self, name: str) -> Any:
         return _METHODS.get(name)
@@ -50,9 +50,9 @@ def value_at(reader: InterpreterReader, state: InterpreterState, place: Place, m
     interpolator = Interpolator(reader, request)
     try:
         if data is None:
-            question = () if kind == "data_hash" else (key,) if kind == "lookup_key" else (tuple(segments),)
-            value, state = _ask(reader, state, place, LookupContext(interpolator, place, module), question)
-            if value is ABSENT or kind != "data_hash":
+            question = {"lookup_key": (key,), "data_dig": (tuple(segments),)}.get(kind, ())
+            value, state = _ask(reader, state, place, LookupContext(interpolator, ("backend", module, place.level.name, place.level.function, place.options), module), question)
+            if value is ABSENT or question:
                 return value if value is ABSENT or kind == "lookup_key" else nested(value, segments[1:]), state
             data = value
         if key not in data or (module and key != "lookup_options" and not key.startswith(f"{module}::")):
@@ -74,7 +74,7 @@ def _ask(reader: InterpreterReader, state: InterpreterState, place: Place, conte
         return state.memo[memo], state
     function, scope = find_function(reader, place.level.function), state.scope
     try:
-        value, state = function.call(reader, state, Call(), (*question, place.options, context))
+        value, state = function.call(reader, state, Call(), () if place.level.kind == "v4_data_hash" else (*question, place.options, context))
     except NotFound as jump:
         return ABSENT, resume(jump.state, scope)
     asserted(f"what the backend {place.level.function} gives", RICH_DATA if question else HashType(), value)
@@ -118,9 +118,9 @@ def _cache_all(_: Call, context: LookupContext, entries: Hash) -> InterpreterMon
 def _cached_entries(call: Call, context: LookupContext) -> Do[Value]:
     cache = yield from _cached(context)
     if not call.block:
-        return cache
+        return Iterator(tuple(cache.items()), element_type(cache), gives_pairs=True)
     for pair in cache.items():
-        yield from call.block(*pair) if call.block.fewest == 2 else call.block(pair)
+        yield from call.block(*pair) if call.block.fewest <= 2 <= call.block.most else call.block(pair)
     return None
 
 

@@ -35,7 +35,7 @@ _USUAL_HIERARCHY = (Hash({"name": "Common", "path": "common.yaml"}),)
 
 
 class Level(NamedTuple):
-    """`kind` is data_hash, lookup_key or data_dig. `location` is path, glob, uri, mapped_path or ''."""
+    """`kind` is data_hash, v4_data_hash, lookup_key or data_dig. `location` is path, glob, uri, mapped_path or ''."""
 
     name: str
     kind: str
@@ -79,6 +79,17 @@ def read_config(data: Value, file: str, layer: Layer) -> Config:
         raise error.at(Position(file)) from None
 
 
+def provided_config(provider: str, config: Config | None, file: str, module: str | None) -> Config | None:
+    """What the `data_provider` of Puppet 4 stands for, where there is no hiera.yaml of version 5."""
+    if provider == "hiera":
+        return config or read_config(Hash({"version": 5}), file, "module" if module else "environment")
+    if provider == "function":
+        return Config(file, 5, (Level("data", "v4_data_hash", f"{module or 'environment'}::data", ""),))
+    if provider != "none":
+        raise PuppetError(f"the data provider of {module or 'the environment'} must be hiera, function or none, not '{provider}'")
+    return None
+
+
 def _config(file: str, version: int, levels: tuple[Level, ...], default_levels: tuple[Level, ...]) -> Config:
     names = []
     for level in levels + default_levels:
@@ -110,7 +121,7 @@ def _levels(entries: Value, defaults: Hash, root: str, layer: Layer) -> tuple[Le
             raise PuppetError(f"{subject} needs a data_hash, lookup_key or data_dig function")
         if kind == "hiera3_backend" and layer != "global":
             raise PuppetError(f"{subject} has a hiera3_backend, which only the global layer can have")
-        if kind in _KINDS[3:]:
+        if kind == "hiera3_backend":
             raise unsupported(f"{kind} in hiera.yaml")
         datadir, patterns = posixpath.join(root, settings.get("datadir", "data")), tuple(flatten([entry.get(location, ())]))
         levels[name] = Level(name, kind, settings[kind], datadir, location.removesuffix("s"), patterns, settings.get("options", EMPTY_HASH))

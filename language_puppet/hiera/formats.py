@@ -28,7 +28,7 @@ def read_data(text: str, file: str, form: str) -> DataFile:
 
 
 def read_json(text: str, file: str) -> Value:
-    """Ruby's parser lets comments pass."""
+    """Ruby's parser lets comments and unknown escapes pass."""
 
     def refuse(word: str) -> None:
         raise PuppetError(f"this is not valid JSON: it holds {word}", Position(file), "syntax")
@@ -36,6 +36,8 @@ def read_json(text: str, file: str) -> Value:
     if "/*" in text or "//" in text:
         pieces = r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*\n'
         text = re.sub(pieces, lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text, flags=re.DOTALL)
+    if "\\" in text:
+        text = re.sub(r"\\(.)", lambda found: found[0] if found[1] in '"\\/bfnrtu' else found[1], text)
     try:
         return from_python(json.loads(text, parse_constant=refuse))
     except json.JSONDecodeError as fault:

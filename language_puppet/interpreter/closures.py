@@ -10,6 +10,7 @@ from language_puppet.catalog.resource import Binding
 from language_puppet.errors import Frame, Position, PuppetError, did_you_mean
 from language_puppet.interpreter.expressions import is_literal
 from language_puppet.interpreter.monad import FAULTS, InterpreterMonad, Jump, Next, Return, Step, Stepped, failure
+from language_puppet.interpreter.parameters import parameter_fault
 from language_puppet.interpreter.reader import Call, InterpreterReader, Parameter
 from language_puppet.interpreter.scopes import RESERVED, Pending, deeper, resume, scope_at, switch, with_locals, without_locals
 from language_puppet.interpreter.staging import Output, lazy_body, stage, stage_body, stages, start_of
@@ -41,6 +42,7 @@ def stage_parameters(nodes: Sequence[ast.Parameter], source: Source) -> list[Par
 class Code:
     def __init__(self, name: str, node: ast.Lambda | ast.FunctionDefinition | ast.Template, source: Source) -> None:
         self.name = name
+        self.is_template = isinstance(node, ast.Template)
         self.parameters = parameters = stage_parameters(node.parameters or (), source)
         self.body = lazy_body(node.body, source)
         self.return_type = None if isinstance(node, ast.Template) else node.return_type and stage(node.return_type, source)
@@ -73,8 +75,13 @@ class Code:
             expected, state = parameter.type(reader, state)  # type: ignore[misc]
             if parameter.captures_rest and not isinstance(expected, ArrayType):
                 expected = ArrayType(expected)
-            if not expected.accepts(value := bound[parameter.name][0]):
-                raise PuppetError(f"{self.name}: the parameter '{parameter.name}' {mismatch(expected, value)}")
+            value = bound[parameter.name][0]
+            if self.is_template:
+                fault = parameter_fault(reader, state, expected, value)
+            else:
+                fault = None if expected.accepts(value) else mismatch(expected, value)
+            if fault:
+                raise PuppetError(f"{self.name}: the parameter '{parameter.name}' {fault}")
         try:
             value, state = self.body.step(reader, with_scope(state, with_locals(state.scope, bound)))
         except Next as jump:
@@ -146,6 +153,13 @@ class PuppetFunction:
             return jump.value, jump.state
         except FAULTS as fault:
             raise failure(fault, state, site.position, Frame(self.code.name, site.position)) from None
+
+    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Any:
+        code = self.code
+        typed = [(each.type(reader, state)[0], value) for each, value in zip(code.parameters, arguments) if each.type and not each.captures_rest]
+        if not code.fewest <= len(arguments) <= code.most or not all(expected.accepts(value) for expected, value in typed):
+            raise PuppetError(f"{code.name} does not take these arguments")
+        return code.return_type and code.return_type(reader, state)[0]
 
 
 class EppTemplate:

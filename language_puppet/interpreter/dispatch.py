@@ -10,7 +10,8 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Stepped
 from language_puppet.interpreter.reader import Block, Call, InterpreterReader
 from language_puppet.interpreter.state import InterpreterState
-from language_puppet.pcore.names import Resolver, built_in_type
+from language_puppet.pcore.base import DataType
+from language_puppet.pcore.names import Resolver, built_in_type, parse_type
 from language_puppet.pcore.signature import Signature, misfit
 from language_puppet.values.model import Value
 
@@ -42,6 +43,7 @@ class Overload(NamedTuple):
     body: Callable[..., Any]
     is_monadic: bool = False
     block: BlockRule = BlockRule()
+    returns: str | None = None
 
 
 class Overloaded:
@@ -56,10 +58,16 @@ class Overloaded:
 
     def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
         block = site[1]
-        for signature, (_, body, is_monadic, rule) in self._ways:
+        for signature, (_, body, is_monadic, rule, _) in self._ways:
             if (rule.allows(block) if block else not rule[1]) and signature.takes(arguments):
                 return body(site, *arguments).step(reader, state) if is_monadic else (body(*arguments), state)  # type: ignore[no-any-return]
         raise PuppetError(f"{self.name}() {self._misfit(arguments, block)}")
+
+    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
+        for signature, overload in self._ways:
+            if overload.block.allows(None) and signature.takes(arguments):
+                return parse_type(overload.returns, self._resolve) if overload.returns else None
+        raise PuppetError(f"{self.name}() {self._misfit(arguments, None)}")
 
     def _misfit(self, arguments: Sequence[Value], block: Block | None) -> str:
         rules = [each.block for signature, each in self._ways if signature.takes(arguments)]
@@ -77,13 +85,13 @@ class Registry(dict[str, Overloaded]):
     def pure(self, names: str, *parameters: str) -> Callable[[F], F]:
         return self._adder(names, parameters, False, "")
 
-    def monadic(self, names: str, *parameters: str, block: str = "") -> Callable[[F], F]:
-        return self._adder(names, parameters, True, block)
+    def monadic(self, names: str, *parameters: str, block: str = "", returns: str | None = None) -> Callable[[F], F]:
+        return self._adder(names, parameters, True, block, returns)
 
-    def _adder(self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str) -> Callable[[F], F]:
+    def _adder(self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str, returns: str | None = None) -> Callable[[F], F]:
         def add(body: F) -> F:
             for name in names.split():
-                self.setdefault(name, Overloaded(name)).overloads.append(Overload(parameters, body, is_monadic, BlockRule.parse(block)))
+                self.setdefault(name, Overloaded(name)).overloads.append(Overload(parameters, body, is_monadic, BlockRule.parse(block), returns))
             return body
 
         return add

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import Any
 
-from language_puppet.catalog.compiled import Compiled, EdgeMap, FinalCatalog
+from language_puppet.catalog.compiled import Compiled, FinalCatalog
 from language_puppet.catalog.native import INHERITED_METAPARAMETERS, RELATIONSHIPS, PuppetTypeMethods
 from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.catalog.rich_data import to_data
@@ -23,7 +23,7 @@ _PLAIN = frozenset((bool, int, ResourceReference))
 
 
 @action
-def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -> Stepped:
+def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     resources = list(state.resources)
     owners = [scope_at(state, number).container.resource for number in range(len(state.scopes))]
     methods = {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
@@ -52,7 +52,7 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
         tuple([(outer.rid, inner.rid) for outer, inner in pairs if not (outer.virtual or inner.virtual)]),
     )
     exported = FinalCatalog((resource for resource in final if resource.exported), node.name, node.environment)
-    return Compiled(catalog, edges, exported), state
+    return Compiled(catalog, {}, exported), state
 
 
 def _check(reader: InterpreterReader, state: InterpreterState, resource: Resource, methods: PuppetTypeMethods) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from language_puppet.catalog.resource import Resource
+from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.classes import lineage
 from language_puppet.interpreter.monad import Do, answer, ask, do, get, modify, put
@@ -28,11 +28,21 @@ def add_override(override: ResRefOverride) -> Do[None]:
 def apply_late_overrides() -> Do[None]:
     """Here only the title finds a resource: an alias does not."""
     reader, state = (yield from ask), (yield from get)
-    for override in state.declarations.overrides:
-        number = state.numbers.get(override.rid)
-        if number is None or state.resources[number].rid != override.rid:
-            raise PuppetError(f"there is no {override.rid} to override", override.position)
+    titled = [(state.numbers[each.rid], each) for each in state.declarations.overrides if _has_title(state, each.rid)]
+    for number, override in sorted(titled, key=lambda pair: pair[0]):
         yield from modify(apply_override, reader, number, override)
+
+
+@do
+def check_overridden() -> Do[None]:
+    state = yield from get
+    for override in state.declarations.overrides:
+        if not _has_title(state, override.rid):
+            raise PuppetError(f"there is no {override.rid} to override", override.position)
+
+
+def _has_title(state: InterpreterState, rid: RIdentifier) -> bool:
+    return rid in state.numbers and state.resources[state.numbers[rid]].rid == rid
 
 
 def apply_override(state: InterpreterState, reader: InterpreterReader, number: int, override: ResRefOverride) -> InterpreterState:

@@ -7,12 +7,17 @@ from collections.abc import Mapping
 from language_puppet.catalog.native import ALWAYS_ALLOWED
 from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.errors import PuppetError
-from language_puppet.interpreter.monad import FAULTS, Stepped, action, failure
+from language_puppet.interpreter.monad import FAULTS, Stepped, action, answer, failure
 from language_puppet.interpreter.reader import Container, InterpreterReader, Parameter
 from language_puppet.interpreter.resources import as_attribute, set_attributes, unknown_attribute
 from language_puppet.interpreter.scopes import RESERVED, Pending, resume
 from language_puppet.interpreter.state import InterpreterState, record, with_scope, with_variables
+from language_puppet.pcore.base import ANY, DataType
+from language_puppet.pcore.collections import ArrayType, HashType
 from language_puppet.pcore.mismatch import mismatch
+from language_puppet.pcore.objects import ObjectValue
+from language_puppet.pcore.unions import OptionalType
+from language_puppet.values.model import Value
 
 
 @action
@@ -67,13 +72,42 @@ def check_parameters(
         if name not in bindings:
             if not parameter.default:
                 raise PuppetError(f"{resource.rid} needs a value for its parameter '{name}'")
-        elif parameter.type:
-            expected, state = parameter.type(reader, state)
-            if not expected.accepts(bindings[name].value):
+        else:
+            expected, state = parameter.type(reader, state) if parameter.type else (ANY, state)
+            value = bindings[name][0]
+            if (type(value) is ObjectValue or not expected.accepts(value)) and (fault := parameter_fault(reader, state, expected, value)):
                 origin = bindings[name].position
                 if not origin and resource.rid.itype == "Class":
                     origin = reader.hiera_query.origin(reader, state, key := f"{resource.rid.iname.lower()}::{name}")
                     origin = origin and f"{origin}, by the key {key}"  # type: ignore[assignment]
                 where = f"\n  the value is set at {origin}" if origin else ""
-                raise PuppetError(f"{resource.rid}: the parameter '{name}' {mismatch(expected, bindings[name].value)}{where}")
+                raise PuppetError(f"{resource.rid}: the parameter '{name}' {fault}{where}")
     return state
+
+
+def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected: DataType, value: Value) -> str | None:
+    """A Deferred is judged by what its function says that it returns."""
+    if type(value) is not ObjectValue or value.type.name != "Deferred":
+        return None if _passes(expected, value) else mismatch(expected, value)
+    name, arguments = value.attributes["name"], value.attributes["arguments"]
+    function = answer(reader.external_functions(name))
+    if not function or arguments is None:
+        return f"is a Deferred, which Puppet takes only with a function that it knows and an array of arguments; it calls '{name}'"
+    result = function.declared_result(reader, state, arguments)
+    if result is None or result == ANY or expected.generalized().covers(result.generalized()) or expected.covers(result):
+        return None
+    return f"expects {expected}, but the deferred {name}() returns {result}"
+
+
+def _passes(expected: DataType, value: Value) -> bool:
+    """For a parameter, and only there, a bare `Optional` takes any value."""
+    if expected.accepts(value):
+        return True
+    expected = expected.resolved()
+    if isinstance(expected, OptionalType):
+        return not expected.inner or _passes(expected.inner, value)
+    if isinstance(expected, ArrayType | HashType) and type(expected)(size=expected.size).accepts(value):
+        if isinstance(expected, HashType):
+            return all(expected.key.accepts(key) and _passes(expected.value, item) for key, item in value.items())
+        return all(_passes(expected.element, item) for item in value)
+    return False

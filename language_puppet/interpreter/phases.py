@@ -12,7 +12,7 @@ from language_puppet.interpreter.containers import evaluate, find_class, place_i
 from language_puppet.interpreter.declarations import evaluate_queue
 from language_puppet.interpreter.finish import finish
 from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, do, get, modify, put
-from language_puppet.interpreter.overrides import apply_late_overrides
+from language_puppet.interpreter.overrides import apply_late_overrides, check_overridden
 from language_puppet.interpreter.queries import Index
 from language_puppet.interpreter.reader import Container, Program
 from language_puppet.interpreter.relationships import apply_arrows, links
@@ -51,9 +51,10 @@ def compile_catalog() -> Do[Compiled]:
     yield from evaluate_generators()
     places = yield from apply_arrows()
     yield from apply_late_overrides()
+    compiled: Compiled = yield from finish()
+    yield from check_overridden()
     yield from check_realized()
-    compiled: Compiled = yield from finish(links((yield from ask), (yield from get), places))
-    return compiled
+    return compiled._replace(edges=links((yield from ask), (yield from get), places))
 
 
 @do

@@ -16,6 +16,7 @@ from language_puppet.regexp import Regexp
 from language_puppet.values.model import EMPTY_HASH, Hash, Value
 
 TopLevelType = Literal["class", "define", "node"]
+OLDER_API_FIRST = "function_ "  # before a function's name: where a module has it in both Ruby APIs, take the older
 
 
 class Settings(NamedTuple):
@@ -104,6 +105,10 @@ class Call(NamedTuple):
 
 class Function(Protocol):
     def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped: ...
+
+    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
+        """The type that it says it gives for these arguments, if it says. Arguments that it does not take are an error."""
+        return None
 
 
 class Template(Protocol):

@@ -16,7 +16,7 @@ from language_puppet.pcore.mismatch import asserted, described
 from language_puppet.pcore.objects import ObjectExtension, ObjectType, ObjectValue
 from language_puppet.pcore.signature import Signature, misfit
 from language_puppet.pcore.string_formats import formatted
-from language_puppet.pcore.unions import NotUndefType, OptionalType, Wrapper, variant
+from language_puppet.pcore.unions import NotUndefType, OptionalType, VariantType, Wrapper, variant
 from language_puppet.regexp import Regexp, escape
 from language_puppet.values import numbers
 from language_puppet.values.model import ABSENT, ARRAY, DEFAULT, Binary, Hash, Sensitive, Value, encode
@@ -77,7 +77,7 @@ def _create(wanted: DataType, arguments: Sequence[Value]) -> Value:
 
 
 def _object_struct(wanted: ObjectType) -> StructType:
-    return StructType({name: StructMember(each.type, each.value is not ABSENT) for name, each in wanted.initializers.items()})
+    return StructType({name: StructMember(each.type, each.value is not ABSENT or each.type.accepts(None)) for name, each in wanted.initializers.items()})
 
 
 def _object(wanted: ObjectType, arguments: Sequence[Value]) -> ObjectValue:
@@ -116,8 +116,10 @@ class InitType(Wrapper):
             ways = [TupleType(way.members[:1]) for way in ways if way.covers(TupleType([*way.members[:1], *rest]))]
             if not ways:
                 raise PuppetError(f"{self} has arguments that no {made.name}.new takes")
-        singles = [way.members[0] for way in ways if way.counts == (1, 1)]
-        return variant([self.inner, *singles]), [way for way in ways if way.counts != (1, 1)]
+        singles = [way.members[0] for way in ways if way.counts == (1, 1) and way.members]
+        single = variant([self.inner, *singles])
+        members = single.members if isinstance(single, VariantType) else [single]
+        return variant(each for each in members if each != self), [way for way in ways if way.counts != (1, 1)]
 
     def accepts(self, value: Value) -> bool:
         if not self.inner:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Any
 
-from language_puppet.errors import PuppetError
+from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore.base import DataType, TypeReference, Word
 from language_puppet.pcore.inference import reduced_type
 from language_puppet.pcore.mismatch import asserted
@@ -54,7 +54,7 @@ def named_type(name: str, node: ast.Node, resolve: Resolver) -> Named:
 def _inheriting(parent: ast.TypeName, attributes: tuple[ast.Attribute, ...], resolve: Resolver) -> Hash:
     given = {attribute.name: literal(attribute.value, resolve) for attribute in attributes}
     if parent.value != "Object" and "parent" in given:
-        raise PuppetError(f"this type names its parent twice: as {parent.value}, and with the key 'parent'")
+        raise unsupported(f"naming a parent both as {parent.value} and with the key 'parent'")
     return Hash(given if parent.value == "Object" else {"parent": literal(parent, resolve)} | given)
 
 
@@ -66,6 +66,8 @@ def anonymous_object(given: Hash) -> ObjectType:
 
 def _definition(name: str, given: Hash) -> ObjectDefinition:
     asserted(f"the definition of {name}", _shape(_OBJECT), given)
+    if "annotations" in given:
+        raise unsupported("a type with annotations")
     parent = given.get("parent") and given["parent"].resolved()
     if isinstance(parent, TypeReference):
         raise PuppetError(f"the parent of {name}, {parent.target}, is not a known type")

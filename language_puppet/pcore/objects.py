@@ -138,7 +138,7 @@ class ObjectValue(Rich):
     def __init__(self, type: ObjectType, given: dict[str, Value]) -> None:
         self.type = type
         members = type.members("attributes").items()
-        self.attributes = {name: given.get(name, each.value) for name, each in members if each.kind != "derived"}
+        self.attributes = {name: given.get(name, None if each.value is ABSENT else each.value) for name, each in members if each.kind != "derived"}
 
     @property
     def given(self) -> Hash:

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from language_puppet.errors import PuppetError
+from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore import scalars
 from language_puppet.pcore.base import ANY, UNDEF, UNIT, DataType, Size
 from language_puppet.pcore.collections import (
@@ -20,7 +20,7 @@ from language_puppet.pcore.collections import (
 )
 from language_puppet.pcore.inference import IterableType, IteratorType
 from language_puppet.pcore.mismatch import asserted, described
-from language_puppet.pcore.objects import ObjectExtension, ObjectType
+from language_puppet.pcore.objects import ObjectExtension, ObjectType, TypeSet
 from language_puppet.pcore.references import RuntimeType, SensitiveType, TypeType
 from language_puppet.pcore.scalars import EnumType, IntegerType, PatternType, RegexpType, StringType
 from language_puppet.pcore.unions import NotUndefType, OptionalType, VariantType, variant
@@ -220,6 +220,8 @@ def specialize(base: DataType, keys: Keys) -> DataType:
         if isinstance(base, ObjectType):
             wanted = "one hash"
             return _object(base, flatten(keys))
+        if isinstance(base, TypeSet):
+            raise unsupported("a TypeSet outside a 'type' definition")
         if base.name not in _RULES:
             raise PuppetError(f"the type {base.name} takes no parameters")
         wanted, build = _RULES[base.name]

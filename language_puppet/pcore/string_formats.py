@@ -17,7 +17,7 @@ from language_puppet.pcore.scalars import FloatType, NumericType
 from language_puppet.regexp import Regexp
 from language_puppet.values import text
 from language_puppet.values.comparison import sign
-from language_puppet.values.model import ARRAY, DEFAULT, Binary, BinaryText, Hash, Keyword, ResourceReference, Value
+from language_puppet.values.model import ARRAY, DEFAULT, Binary, BinaryText, Hash, Keyword, ResourceReference, Symbol, Value
 from language_puppet.values.numbers import whole
 from language_puppet.values.sprintf import sprintf
 from language_puppet.values.uri import Uri
@@ -113,7 +113,7 @@ def _merged(lower: Formats | None, higher: Formats | None) -> Formats | None:
     merged = {key: each for key, each in lower.items() if not any(wide != key and wide.covers(key) for wide in higher)}
     for key, each in higher.items():
         merged[key] = each._replace(elements=_merged(merged[key].elements if key in merged else None, each.elements))
-    return {key: merged[key] for key in sorted(merged, key=cmp_to_key(_narrower_first))}
+    return merged
 
 
 def _narrower_first(left: DataType, right: DataType) -> int:
@@ -128,7 +128,8 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
     if type(value) is Iterator:
         value = array_of(value.items)
     kind = detailed_type(value)
-    form = next((each for subject, each in formats.items() if subject.covers(kind)), Format("s"))
+    subjects = [subject for subject in formats if subject.covers(kind)]
+    form = formats[min(subjects, key=cmp_to_key(_narrower_first))] if subjects else Format("s")
     if isinstance(value, ARRAY):
         return form.choose("an Array", {"asp": lambda: _array(value, form, formats, indent)})
     if type(value) is Hash:
@@ -280,6 +281,7 @@ _SCALARS: dict[type, Callable[[Any, Format], Ways]] = {
     int: _number,
     float: _number,
     Binary: _binary,
+    Symbol: lambda value, _: {"s": lambda: str(value), "p": lambda: text.quoted(str(value)), "q": lambda: f":{value}"},
     Regexp: lambda value, form: _quotable(value.pattern, str(value), form),
     Uri: lambda value, form: _quotable(str(value), f"URI({text.quoted(str(value))})", form),
 }

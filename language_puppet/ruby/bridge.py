@@ -90,7 +90,7 @@ class Bridge:
         def body(call: Call, *arguments: Value) -> InterpreterMonad[Value]:
             return self._action(call, "call_function", path, (name, number, *arguments)).map(checked)
 
-        return Overload(dispatch["parameters"], body, True, _block_rule(dispatch["block"] and parse_type(dispatch["block"], resolve)))
+        return Overload(dispatch["parameters"], body, True, _block_rule(dispatch["block"] and parse_type(dispatch["block"], resolve)), dispatch["returns"])
 
     def resource_type(self, path: str, name: str) -> PuppetTypeMethods | None:
         described = self._describe("describe_type", path, name)
@@ -127,7 +127,7 @@ class Bridge:
 
     def _prepare_template(self, path: str, text: str | None) -> tuple[str, str, list[str] | None]:
         """Its name in the worker, its text, and the variables that it can read; None is for all of them."""
-        text = self._read(path) if text is None else text
+        text = self._read(path).removeprefix("\ufeff") if text is None else text
         names = None if _READS_ANY_VARIABLE.search(text) else list(dict.fromkeys(re.findall(r"@([a-zA-Z_]\w*)", text, re.ASCII)))
         return path or hashlib.sha256(encode(text)).hexdigest(), text, names
 

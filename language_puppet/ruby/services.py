@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 from language_puppet.catalog.resource import Resource, RIdentifier
+from language_puppet.catalog.rich_data import to_data
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.catalog import variable_exists
 from language_puppet.functions.control import type_from_text
@@ -13,12 +14,13 @@ from language_puppet.functions.files import find_in_modules
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.monad import InterpreterMonad, Stepped, action, answer, ask, get, pure, tell
-from language_puppet.interpreter.reader import Call, InterpreterReader, objected
-from language_puppet.interpreter.resources import allowed_attributes, find, resource_type
+from language_puppet.interpreter.reader import OLDER_API_FIRST, Call, InterpreterReader, objected
+from language_puppet.interpreter.resources import allowed_attributes, defaults_for, find, resource_type
 from language_puppet.interpreter.state import InterpreterState, LogEntry
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import mismatch
-from language_puppet.values.model import ABSENT, Hash, Value
+from language_puppet.pcore.signature import Signature
+from language_puppet.values.model import ABSENT, Hash, Value, from_python
 
 
 def _query(read: Callable[..., Value]) -> Callable[..., InterpreterMonad[Value]]:
@@ -54,6 +56,10 @@ def _kind_of_type(reader: InterpreterReader, _: InterpreterState, name: str) -> 
     return found and (found.name, getattr(found, "kind", "native"))
 
 
+def _type(reader: InterpreterReader, name: str) -> Value:
+    return answer(reader.data_types(name))
+
+
 def _setting(reader: InterpreterReader, _: InterpreterState, name: str) -> Value:
     if name not in reader.settings.values:
         raise unsupported(f"Puppet[:{name}], unless it is given as a setting,")
@@ -73,6 +79,11 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "variables": _query(lambda _, state: Hash({name: each.value for name, each in scopes.visible_variables(state).items()})),
     "facts": lambda _: ask.map(lambda reader: Hash(reader.node.facts.entries, reader.node.facts.wraps_keys)),
     "call": lambda call, name, arguments: call_function(name, call, arguments),
+    "call_older": lambda call, name, arguments: call_function(OLDER_API_FIRST + name, call, arguments),
+    "takes": _query(lambda reader, _, parameters, arguments: Signature(parameters, partial(_type, reader)).takes(arguments)),
+    "defaults": _query(
+        lambda _, state, name: Hash({key: each.value for key, each in defaults_for(state, state.scope.container.number, name).items()})
+    ),
     "method": lambda call, receiver, name, arguments: InterpreterMonad(
         lambda reader, state: receiver.method(name).call(reader, state, call, (receiver, *arguments))
     ),
@@ -98,12 +109,5 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "instance": lambda _, kind, value: pure(kind.accepts(value)),
     "assignable": lambda _, wide, narrow: pure(wide.covers(narrow)),
     "mismatch": lambda _, kind, value: pure(mismatch(kind, value)),
-    "to_data": lambda _, value: pure(_as_data(value)),
+    "to_data": lambda _, value: pure(from_python(to_data(value))),
 }
-
-
-def _as_data(value: Value) -> Any:
-    from language_puppet.catalog.rich_data import to_data
-    from language_puppet.values.model import from_python
-
-    return from_python(to_data(value))

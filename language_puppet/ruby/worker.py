@@ -124,7 +124,7 @@ class _Conversation:
             self.faults.append(abort := failure(fault, state))
             kind = "error" if abort.error.kind in ("evaluation", "syntax") else "jump"
             return ["raise", kind, abort.error.message, len(self.faults) - 1], resume(abort.state, scope)
-        if service in ("variable", "variables", "call", "find_resource", "container"):
+        if service in ("variable", "variables", "call", "call_older", "find_resource", "container"):
             self.roots.append(value)
             return ["watch", value], state
         return ["answer", value], state

@@ -42,6 +42,10 @@ def reserved_word(word: str, start: int, _end: int) -> ast.Node:
     raise SourceFault(f"'{word}' is a reserved word; quote it to use it as a string", start)
 
 
+def type_mapping(start: int, _end: int) -> ast.Node:
+    raise SourceFault("mapping a type to a Ruby class is not supported", start, "unsupported")
+
+
 def interpolation(pieces: tuple[tuple[ast.Node, ...], ...], last: ast.Node, start: int, end: int) -> ast.Node:
     parts = [*(part for piece in pieces for part in piece), last]
     return ast.Interpolation(tuple([part for part in parts if part[0] != ""]), start, end)

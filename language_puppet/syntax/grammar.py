@@ -147,7 +147,8 @@ _node = sequence(
 )
 _object_type = sequence(builders.object_type, _type_name, _hash)
 _aliased = choose({"{": _hash, "TYPE": choose({"{": _object_type}, _type, ahead=1)}, fail("a type"))
-_type_alias = sequence(ast.TypeAlias, "type", value_of("TYPE", expected="a capitalised name"), "=", _aliased)
+_alias_name = choose({"[": sequence(builders.type_mapping, "TYPE")}, value_of("TYPE", expected="a capitalised name"), ahead=1)
+_type_alias = sequence(ast.TypeAlias, "type", _alias_name, "=", _aliased)
 
 # Templates
 

@@ -52,7 +52,7 @@ def _parse(source: Source, strict: bool, template: bool) -> Any:
             validate(result.value, strict)
             return result.value
     except SourceFault as fault:
-        raise PuppetError(fault.message, source.position(fault.offset), "syntax") from None
+        raise PuppetError(fault.message, source.position(fault.offset), fault.kind) from None
     except RecursionError:
         raise limits.too_deep(Position(source.file, 1)) from None
 

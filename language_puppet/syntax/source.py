@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from language_puppet.errors import Position
+from language_puppet.errors import ErrorKind, Position
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Source:
 class SourceFault(Exception):
     """A syntax error at an offset, for code that does not know which file it is reading."""
 
-    def __init__(self, message: str, offset: int) -> None:
+    def __init__(self, message: str, offset: int, kind: ErrorKind = "syntax") -> None:
+        self.kind = kind
         self.message = message
         self.offset = offset

@@ -188,7 +188,7 @@ def _heredoc(node: ast.Heredoc) -> None:
         from language_puppet.syntax.embedded import syntax_fault
 
         if fault := syntax_fault(node.syntax, str(node.text.value)):
-            raise SourceFault(fault, node.start)
+            raise SourceFault(fault, node.text.start)
 
 
 def _parameter(node: ast.Parameter) -> None:
@@ -215,7 +215,7 @@ def _distinct_parameters(parameters: tuple[ast.Parameter, ...], may_capture: boo
 
 
 def _definition_name(name: str, start: int) -> None:
-    if not _DEFINITION_NAME.match(name.removeprefix("::")):
+    if not _DEFINITION_NAME.match(name):
         raise SourceFault(f"'{name}' is not a valid name: use lower case, digits and '_', joined by '::'", start)
     if name in _DATA_TYPE_NAMES:
         raise SourceFault(f"'{name}' is the name of a built-in data type", start)
@@ -228,7 +228,7 @@ def _container(node: ast.ClassDefinition | ast.DefinedType) -> None:
 
 
 def _function(node: ast.FunctionDefinition) -> None:
-    _definition_name(node.name.replace("::", "-") if node.name.startswith("::") else node.name, node.start)
+    _definition_name(node.name, node.start)
     _distinct_parameters(node.parameters, may_capture=True)
     _body(node.body)
 

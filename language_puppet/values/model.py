@@ -143,7 +143,7 @@ class Hash(Mapping[Any, Any]):
         return Hash({key: value for key, value in self.entries.items() if key not in dropped}, self.wraps_keys)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mapping) and key_of(self) == key_of(from_python(other))
+        return isinstance(other, Mapping) and key_of(self) == key_of(other if type(other) is Hash else from_python(other))
 
     def __hash__(self) -> int:
         return hash(key_of(self))
@@ -287,6 +287,6 @@ def from_python(data: Any) -> Value:
         return Hash.of([(from_python(key), from_python(item)) for key, item in data.items()])
     if isinstance(data, list | tuple | VECTOR):
         return tuple([from_python(item) for item in data])
-    if isinstance(data, Rich | Keyword | BinaryText | Regexp):
+    if isinstance(data, Rich | Keyword | str | Regexp):
         return data
     raise PuppetError(f"a Python {type(data).__name__} is not a value that Puppet has")

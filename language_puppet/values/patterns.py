@@ -10,7 +10,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.regexp import Match, Regexp, subject_bytes
 from language_puppet.values.text import bounded, without_empty_tail
 
-_REFERENCE = re.compile(r"\\(?:k<([^>]*)>|([0-9&`'\\]))")
+_REFERENCE = re.compile(r"\\(?:k<([^>]*)>|([0-9&`'+\\]))")
 
 
 def split(text: str, separator: Regexp) -> list[str]:
@@ -48,6 +48,6 @@ def _expander(pattern: Regexp, match: Match, subject: bytes) -> Callable[[re.Mat
             return "" if int(mark) >= len(match.groups) or pattern.group_names else match.groups[int(mark)] or ""
         if mark in "`'":
             return (subject[: match.start] if mark == "`" else subject[match.end :]).decode()
-        return "\\"
+        return "\\" if mark != "+" else next((group for group in match.groups[:0:-1] if group is not None), "")
 
     return expand

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from language_puppet import limits
 from language_puppet.errors import PuppetError, unsupported
@@ -130,9 +131,20 @@ def _format_float(value: Value, letter: str, flags: str, width: int, precision: 
     elif letter == "f" and type(value) is int:
         digits = f"{abs(value)}.{'0' * (6 if precision is None else precision)}".removesuffix(".")
     else:
-        digits = format(abs(number), f"{'#' * ('#' in flags)}.{6 if precision is None else precision}{letter}")
+        precision = 6 if precision is None else precision
+        digits = format(_with_ties_to_even(abs(number), letter, precision), f"{'#' * ('#' in flags)}.{precision}{letter}")
     text = prefix + (digits.rjust(width - len(prefix), "0") if "0" in flags and "-" not in flags else digits)
     return text.upper() if letter == "A" else text
+
+
+def _with_ties_to_even(number: float, letter: str, precision: int) -> float:
+    """Ruby takes 2.675 for a tie between 2.67 and 2.68, although its binary value is a little lower."""
+    written = Decimal(repr(number))
+    kept = written.adjusted() + 1 + precision if letter == "f" else precision + 1 if letter in "eE" else precision or 1
+    digits = written.normalize().as_tuple().digits
+    if 0 < kept < 15 and len(digits) == kept + 1 and digits[-1] == 5:
+        return float(written.quantize(Decimal(1).scaleb(written.adjusted() + 1 - kept)))
+    return number
 
 
 def _hexadecimal(number: float, precision: int | None, keep_point: bool) -> str:

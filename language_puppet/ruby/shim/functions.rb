@@ -7,8 +7,6 @@ module Puppet::Functions
 
   # One way of calling a function.
   class Dispatch
-    attr_reader :method_name, :injections
-
     def initialize(method_name, is_mismatch = false)
       @method_name = method_name
       @injections = []
@@ -45,8 +43,23 @@ module Puppet::Functions
       define_method(name) { Shim.unsupported("#{name} in a Ruby function") }
     end
 
+    def invoke(instance, arguments, &block)
+      @injections.each { |place, value| arguments.insert([place, arguments.size].min, value.call) }
+      instance.send(@method_name, *arguments, &block)
+    end
+
     def to_h
       @described
+    end
+  end
+
+  Dispatcher = Struct.new(:dispatches) do
+    def dispatch(instance, _scope, arguments, &block)
+      values = arguments.map { |argument| argument unless argument.is_a?(Puppet::Parser::Scope) }
+      found = dispatches.find { |each| Shim.ask('takes', each.to_h['parameters'], values) }
+      raise ArgumentError, "#{instance.class.name}() has no signature for these arguments" unless found
+
+      found.invoke(instance, arguments, &block)
     end
   end
 
@@ -67,6 +80,18 @@ module Puppet::Functions
 
       def dispatches
         @dispatches ||= []
+      end
+
+      def dispatcher
+        Dispatcher.new(dispatches)
+      end
+
+      # One that has a `call` of its own is handed any arguments, and chooses its dispatch itself.
+      def described
+        return { 'dispatches' => dispatches.map(&:to_h), 'types' => types } if instance_method(:call).owner == Function
+
+        anything = Dispatch.new(:call).tap { |each| each.repeated_param('Any', :values) && each.optional_block_param }
+        { 'dispatches' => [anything.to_h], 'types' => [] }
       end
 
       def types
@@ -99,6 +124,10 @@ module Puppet::Functions
 
     def initialize(*); end
 
+    def call(scope, *arguments, &block)
+      self.class.dispatcher.dispatch(self, scope, arguments, &block)
+    end
+
     def closure_scope
       Puppet::Parser::Scope.new('top')
     end
@@ -108,7 +137,7 @@ module Puppet::Functions
     end
 
     def loader
-      Shim.unsupported("a Ruby function's loader")
+      Puppet::Parser::Loader.new
     end
   end
 
@@ -197,20 +226,16 @@ module Shim
     class << self
       def describe_function(path, name)
         function = function(path, name)
-        described = if function.is_a?(Class)
-                      { 'dispatches' => function.dispatches.map(&:to_h), 'types' => function.types }
-                    else
-                      { 'arity' => function.arity }
-                    end
-        [described, helpers]
+        [function.is_a?(Class) ? function.described : { 'arity' => function.arity }, helpers]
       end
 
       def call_function(path, name, number, *arguments)
         function = function(path, name)
-        dispatch = function.dispatches[number]
-        dispatch.injections.each { |place, value| arguments.insert([place, arguments.size].min, value.call) }
         instance = Shim.compile[function] ||= function.new(nil, nil)
-        instance.send(dispatch.method_name, *arguments, &Shim.request.block)
+        is_plain = function.instance_method(:call).owner == Puppet::Functions::Function
+        return function.dispatches[number].invoke(instance, arguments, &Shim.request.block) if is_plain
+
+        instance.call(Puppet::Parser::Scope.new('caller'), *arguments, &Shim.request.block)
       end
 
       def call_legacy(path, name, arguments)

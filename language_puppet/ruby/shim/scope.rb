@@ -6,6 +6,7 @@ module Puppet::Parser
     include Shim::Partial
     extend Shim::Partial
     Source = Struct.new(:name, :type, :module_name)
+    Default = Struct.new(:name, :value)
 
     def initialize(where)
       @__where = where
@@ -50,7 +51,7 @@ module Puppet::Parser
       return super unless name.start_with?('function_')
       raise ArgumentError, "#{name} takes its arguments in one array" unless arguments.first.is_a?(Array)
 
-      call_function(name.to_s.delete_prefix('function_'), arguments.first, &block)
+      ask('call_older', name.to_s.delete_prefix('function_'), arguments.first, &block)
     end
 
     def respond_to_missing?(name, _private = false)
@@ -75,6 +76,10 @@ module Puppet::Parser
 
     def findresource(type, title = nil)
       catalog.resource(type, title)
+    end
+
+    def lookupdefaults(type)
+      ask('defaults', type).to_h { |name, value| [name.to_sym, Default.new(name.to_sym, value)] }
     end
 
     def parent_module_name
@@ -120,11 +125,30 @@ module Puppet::Parser
       Scope.new('top')
     end
 
+    def loaders
+      Loader.new
+    end
+
     def node
       Node.new(Shim.ask('node').first, environment)
     end
 
     %i[catalog environment findresource].each { |name| define_method(name) { |*arguments| topscope.send(name, *arguments) } }
+  end
+
+  # Stands for each of Puppet's loaders, and for the set of them.
+  class Loader
+    include Shim::Partial
+
+    def private_environment_loader
+      self
+    end
+    alias public_environment_loader private_environment_loader
+
+    def load(kind, name)
+      Shim.unsupported("loading a #{kind} in Ruby code") unless kind == :function
+      ->(scope, *arguments, &block) { scope.call_function(name, arguments, &block) } if Shim.ask('function_exists', name.to_s)
+    end
   end
 
   class Catalog

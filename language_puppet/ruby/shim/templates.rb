@@ -5,7 +5,7 @@ module Puppet::Parser
   class TemplateWrapper
     # Apart from the rest of the shim, so that a template sees none of its local variables or constants.
     def self.compiled(*arguments)
-      eval("proc do\n#{arguments[0]}\nend", nil, arguments[1], -1)
+      eval(arguments[0].sub(/\A(?:#.*\n)?/) { "proc do\n" } << "\nend", nil, arguments[1], 0)
     end
 
     def initialize(file)
@@ -53,7 +53,7 @@ module Shim::Operations
   def self.render(key, names, *values)
     file = key if key.start_with?('/')
     template = TEMPLATES[key] ||= begin
-      Puppet::Parser::TemplateWrapper.compiled(ERB.new(Shim::SOURCES.fetch(key), trim_mode: '-').src, file || '(erb)')
+      Puppet::Parser::TemplateWrapper.compiled(ERB.new(Shim::SOURCES.fetch(key), trim_mode: '-').src.dup.force_encoding('UTF-8'), file || '(erb)')
     end
     wrapper = Puppet::Parser::TemplateWrapper.new(file)
     names.zip(values) do |name, value|

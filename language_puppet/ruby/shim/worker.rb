@@ -37,8 +37,8 @@ module Shim
 
     def ask(service, *arguments, where: 'caller', &block)
       given = block && (block.equal?(request.block) ? 'given' : describe_block(block))
-      request.variables.clear if %w[call set_variable yield].include?(service)
-      changes = %w[call yield].include?(service) ? request.watch.changes : []
+      request.variables.clear if %w[call call_older set_variable yield].include?(service)
+      changes = %w[call call_older yield].include?(service) ? request.watch.changes : []
       say('ask', changes, service, where, given, Wire.encode(arguments))
       await
     end
