@@ -51,6 +51,7 @@ class Compiler:
         ruby: str | bool = True,
         ruby_timeout: float = 60,
         functions: Mapping[str, Callable[..., Any]] | None = None,
+        stdlib: bool = False,
         cache: bool = True,
         files: DiskFiles | None = None,
     ) -> None:

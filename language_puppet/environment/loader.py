@@ -142,7 +142,7 @@ class Loader:
         """The module that can hold a function or a type, its folder, and the rest of the name as a path."""
         module, _, rest = name.partition("::")
         own = [(module, self.layout.modules[module], rest.replace("::", "/"))] if module in self.layout.modules else []
-        return [("", self.layout.directory, (rest if module == "environment" and rest else name).replace("::", "/")), *own]
+        return [("", self.layout.directory, name.replace("::", "/")), *own]
 
     def _sole_definition(self, kind: str, name: str, module: str, path: str) -> Definition | None:
         if not self.files.exists(path):

@@ -106,6 +106,7 @@ class InitType(Wrapper):
         assert self.inner
         made = self.inner.resolved()
         if isinstance(made, ObjectType):
+            vars(self)["_takes"] = made, []  # for an attribute whose type leads back here
             struct = _object_struct(made)
             types = [each.type for each in sorted(struct.members.values(), key=lambda each: each.is_optional)]
             ways = [TupleType([struct]), TupleType(types, Size(len(struct.required), len(types)))]

@@ -34,7 +34,16 @@ _ERROR_PARAMETER = "Variant[String, Regexp, Type[Enum], Type[Pattern], Type[NotU
 _WRITTEN_IN_PUPPET = {
     "Puppet::LookupKey": "RichDataKey",
     "Puppet::LookupValue": "RichData",
-    "Puppet::LookupContext": "Object[{}]",
+    "Puppet::LookupContext": """Object[parent => Any,
+        attributes => { environment_name => { type => String[1], kind => derived }, module_name => Variant[String[1], Undef] },
+        functions => {
+            not_found => Callable[[0, 0], Undef], explain => Callable[[0, 0, Callable[0, 0]], Undef],
+            interpolate => Callable[1, 1], cache => Callable[Optional[Scalar], Any],
+            cache_all => Callable[[Hash[Optional[Scalar], Any]], Undef],
+            cache_has_key => Callable[[Optional[Scalar]], Boolean], cached_value => Callable[Optional[Scalar]],
+            cached_entries => Variant[Callable[[0, 0, Callable[1, 1]], Undef], Callable[[0, 0, Callable[2, 2]], Undef],
+                                      Callable[[0, 0], Iterable[Tuple[Optional[Scalar], Any]]]],
+            cached_file_data => Callable[String, Optional[Callable[Array[Integer]]]] }]""",
     "Pcore::MemberName": r"Pattern[/\A[a-z_]\w*\z/]",
     "Pcore::SimpleTypeName": r"Pattern[/\A[A-Z]\w*\z/]",
     "Pcore::TypeName": r"Pattern[/\A[A-Z]\w*(?:::[A-Z]\w*)*\z/]",

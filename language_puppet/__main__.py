@@ -1,0 +1,3 @@
+from language_puppet.cli import main
+
+main()
