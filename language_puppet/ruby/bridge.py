@@ -29,6 +29,7 @@ from language_puppet.ruby.worker import Worker
 from language_puppet.values.model import ABSENT, Value, encode
 
 _READS_ANY_VARIABLE = re.compile(r"instance_variable|\bbinding\b|eval\b")
+_NAMED_VARIABLE = re.compile(r"""@([a-zA-Z_]\w*)|scope(?:\[|\.lookupvar\()["'](\w*::[\w:]+)["']""", re.ASCII)
 
 
 class Bridge:
@@ -128,18 +129,17 @@ class Bridge:
     def _prepare_template(self, path: str, text: str | None) -> tuple[str, str, list[str] | None]:
         """Its name in the worker, its text, and the variables that it can read; None is for all of them."""
         text = self._read(path).removeprefix("\ufeff") if text is None else text
-        names = None if _READS_ANY_VARIABLE.search(text) else list(dict.fromkeys(re.findall(r"@([a-zA-Z_]\w*)", text, re.ASCII)))
+        names = None if _READS_ANY_VARIABLE.search(text) else list(dict.fromkeys(map("".join, _NAMED_VARIABLE.findall(text))))
         return path or hashlib.sha256(encode(text)).hexdigest(), text, names
 
     def render(self, path: str, inline: str | None, call: Call) -> InterpreterMonad[str]:
         def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             key, text, names = self._template(path, inline)
-            names = list(scopes.visible_variables(state)) if names is None else names
-            pairs = [(name, value) for name in names if (value := _for_template(state, name)) is not None]
+            pairs = [(name, value) for name in names or () if (value := _for_template(state, name)) is not ABSENT]
             scope = state.scope
             try:
                 inside = with_scope(state, scope._replace(depth=scopes.deeper(state)))
-                arguments = (tuple([name for name, _ in pairs]), *[value for _, value in pairs])
+                arguments = (names and [name for name, _ in pairs], *[value for _, value in pairs])
                 result, state = self._worker.request(reader, inside, call, "render", key, lambda: text, arguments, True)
             except FAULTS as fault:
                 raise failure(fault, state, call.position, *([Frame(f"the template {path}", call.position)] if path else [])) from None
@@ -151,12 +151,12 @@ class Bridge:
 def _for_template(state: InterpreterState, name: str) -> Value:
     """A fact whose name is no Ruby word is there too, with '_' for its other characters."""
     try:
-        value = scopes.lookup_unqualified(state, name)
-    except PuppetError:  # a parameter that is still without its default is not there yet
-        return None
+        value = scopes.lookup(state, name)
+    except PuppetError:  # such as a parameter that is still without its default
+        return ABSENT
     if value is ABSENT:
         top = scopes.scope_at(state, 0).variables
-        value = next((top[odd].value for odd in state.memo.get("odd names", ()) if re.sub(r"\W", "_", odd) == name), None)
+        value = next((top[odd].value for odd in state.memo.get("odd names", ()) if re.sub(r"\W", "_", odd) == name), ABSENT)
     return value
 
 

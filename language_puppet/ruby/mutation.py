@@ -6,38 +6,62 @@ in one way: a literal is frozen in Puppet, and an attribute holds a copy of it, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import chain, compress, count, repeat
+from operator import is_not
 from typing import Any
 
 from pyrsistent import pvector
 
 from language_puppet.errors import PuppetError, unsupported
-from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.reader import NodeInformation
 from language_puppet.interpreter.state import InterpreterState
-from language_puppet.values.model import ARRAY, VECTOR, Hash, Value
+from language_puppet.values.model import ARRAY, ATOMS, VECTOR, Hash, Value
 from language_puppet.values.text import shown
 
 
 def changeable_parts(value: Value) -> Iterator[Value]:
     """The strings, arrays and hashes in `value`, in the order in which the worker numbers them."""
-    if isinstance(value, (str, Hash, *ARRAY)):
+    if type(value) is Hash or isinstance(value, (str, *ARRAY)):
         yield value
     for item in value.values() if type(value) is Hash else value if isinstance(value, ARRAY) else ():
         yield from changeable_parts(item)
 
 
-def replaced(holder: Any, old: Value, new: Value, seen: dict[int, Any] | None = None) -> Any:
-    """`holder`, which is any part of a state, with `new` wherever it held `old`. What was shared stays shared."""
-    if holder is old:
-        return new
-    if not isinstance(holder, (*ARRAY, Mapping)):
-        return holder
-    seen = {} if seen is None else seen
-    if id(holder) not in seen:
-        items = list(holder.values() if isinstance(holder, Mapping) else holder)
-        changed = [replaced(item, old, new, seen) for item in items]
-        seen[id(holder)] = holder if all(a is b for a, b in zip(items, changed)) else _rebuilt(holder, changed)
-    return seen[id(holder)]
+def _collections(values: Iterable[Value]) -> list[int]:
+    """The identities of the arrays and hashes among `values`, however deep."""
+    found = [value for value in values if type(value) not in ATOMS]
+    for value in found:
+        items = value.values() if type(value) is Hash else value if isinstance(value, ARRAY) else ()
+        found += [item for item in items if type(item) not in ATOMS]
+    return list(map(id, found))
+
+
+class Replacement:
+    """Puts `new` wherever any part of a state holds `old`. What was shared stays shared."""
+
+    def __init__(self, old: Value, new: Value) -> None:
+        self.old = old
+        self._done: dict[int, tuple[Any, Any]] = {id(old): (old, new)}
+
+    def __call__(self, holder: Any) -> Any:
+        if id(holder) not in self._done:
+            is_array = isinstance(holder, ARRAY)
+            if not is_array and not isinstance(holder, Mapping):
+                return holder
+            items = list(holder if is_array else holder.values())
+            changed = [item if type(item) in ATOMS and item is not self.old else self(item) for item in items]
+            self._done[id(holder)] = holder, _rebuilt(holder, changed) if any(map(is_not, items, changed)) else holder
+        return self._done[id(holder)][1]
+
+    def finds_in(self, holder: Any) -> bool:
+        return self(holder) is not holder
+
+    def in_bindings(self, bindings: Any) -> Any:
+        """The same as a call, but quick on a table of variables or attributes, which is mostly scalars."""
+        changed = {name: self(each) for name, each in bindings.items() if isinstance(each, tuple) and type(each[0]) not in ATOMS}
+        return {**bindings, **changed} if any(each is not bindings[name] for name, each in changed.items()) else bindings
 
 
 def _rebuilt(holder: Any, items: list[Any]) -> Any:
@@ -46,21 +70,59 @@ def _rebuilt(holder: Any, items: list[Any]) -> Any:
     return pvector(items) if type(holder) is VECTOR else tuple.__new__(type(holder), items)
 
 
-def changed_in_place(
-    reader: InterpreterReader, state: InterpreterState, old: Value, new: Value, seen: dict[int, Any], is_literal: Callable[[str], bool]
-) -> InterpreterState:
-    has_identity = len(old) > 1 if isinstance(old, str) else old is not tuple()  # noqa: C408
-    if has_identity and replaced((reader.node.facts, reader.node.trusted), old, new) != (reader.node.facts, reader.node.trusted):
-        raise PuppetError(f"Ruby code changes {shown(old)}, which belongs to the facts; Puppet has frozen them")
-    if has_identity and not (isinstance(old, str) and is_literal(old)):
-        return replaced(state, old, new, seen)  # type: ignore[no-any-return]
-    scope = state.scope
-    container = state.resources[scope.container.resource]
-    holders = [name for name, binding in (*scope.variables.items(), *scope.locals.items()) if replaced(binding, old, new) is not binding]
-    declared_here = [each.bindings for each in state.resources if each.scope == scope.container.number]
-    if len(holders) == 1 and holders[0] in container.bindings and replaced(tuple(declared_here), old, new) == tuple(declared_here):
-        binding = container.bindings[holders[0]]
-        return replaced(state, binding, replaced(binding, old, new, seen))  # type: ignore[no-any-return]
-    if has_identity and replaced(state.resources, old, new) is state.resources:
-        raise PuppetError(f"Ruby code changes {shown(old)}, which is a literal; Puppet has frozen it")
-    raise unsupported(f"Ruby code that changes {shown(old)} in place, where other variables may hold it too,")
+class _Holders:
+    """Which scopes, or which resources, hold each array and hash. It looks only at those that are new to it."""
+
+    def __init__(self, tables: Callable[[Any], Iterable[Any]]) -> None:
+        self._tables = tables
+        self._seen: list[Any] = []
+        self._numbers: dict[int, set[int]] = defaultdict(set)
+
+    def of(self, value: Value, records: Any) -> set[int]:
+        records = list(records)
+        for number in compress(count(), map(is_not, records, chain(self._seen, repeat(None)))):
+            for identity in _collections([each[0] for each in self._tables(records[number]) if isinstance(each, tuple)]):
+                self._numbers[identity].add(number)
+        self._seen = records
+        return {number for number in self._numbers.get(id(value), ()) if number < len(records)}
+
+
+class Mutations:
+    """Serves one compile. `is_literal` tells whether a string is the very one that the parser made."""
+
+    def __init__(self, node: NodeInformation, is_literal: Callable[[str], bool]) -> None:
+        self._frozen = {id(part) for part in changeable_parts((node.facts, node.trusted))}
+        self._is_literal = is_literal
+        self._scopes = _Holders(lambda scope: chain(scope.variables.values(), scope.locals.values()))
+        self._resources = _Holders(lambda resource: resource.bindings.values())
+
+    def applied(self, state: InterpreterState, replace: Replacement) -> InterpreterState:
+        old = replace.old
+        has_identity = len(old) > 1 if isinstance(old, str) else type(old) is not tuple or len(old) > 0
+        if has_identity and id(old) in self._frozen:
+            raise PuppetError(f"Ruby code changes {shown(old)}, which belongs to the facts; Puppet has frozen them")
+        if has_identity and not isinstance(old, str):
+            return self._with_collection(state, replace)
+        if has_identity and not self._is_literal(old):
+            return replace(state)  # type: ignore[no-any-return]
+        scope = state.scope
+        given = state.resources[scope.container.resource].bindings
+        holders = [name for name, binding in (*scope.variables.items(), *scope.locals.items()) if replace.finds_in(binding)]
+        declared_here = tuple(each.bindings for each in state.resources if each.scope == scope.container.number)
+        if len(holders) == 1 and holders[0] in given and not replace.finds_in(declared_here):
+            return Replacement(given[holders[0]], replace(given[holders[0]]))(state)  # type: ignore[no-any-return]
+        if has_identity and not replace.finds_in(state.resources):
+            raise PuppetError(f"Ruby code changes {shown(old)}, which is a literal; Puppet has frozen it")
+        raise unsupported(f"Ruby code that changes {shown(old)} in place, where other variables may hold it too,")
+
+    def _with_collection(self, state: InterpreterState, replace: Replacement) -> InterpreterState:
+        def in_scope(scope: Any) -> Any:
+            return scope._replace(variables=replace.in_bindings(scope.variables), locals=replace(scope.locals), outer_locals=replace(scope.outer_locals))
+
+        scopes, resources = state.scopes, state.resources
+        for number in self._scopes.of(replace.old, scopes):
+            scopes = scopes.set(number, in_scope(scopes[number]))
+        for number in self._resources.of(replace.old, resources):
+            resources = resources.set(number, resources[number]._replace(bindings=replace.in_bindings(resources[number].bindings)))
+        kept = {key: replace(value) for key, value in state.memo.items() if key[0] == "backend"}
+        return state._replace(scope=in_scope(state.scope), scopes=scopes, resources=resources, memo={**state.memo, **kept} if kept else state.memo)

@@ -40,6 +40,12 @@ def _set_variable(_: InterpreterReader, state: InterpreterState, call: Call, nam
     return None, scopes.assign(state, name, value, call.position)
 
 
+def _variables_but_facts(reader: InterpreterReader, state: InterpreterState) -> Hash:
+    """Ruby is sent the facts only once in a compile."""
+    facts = reader.node.facts.entries
+    return Hash({name: each[0] for name, each in scopes.visible_variables(state).items() if each[0] is not facts.get(name, ABSENT)})
+
+
 def _described(resource: Resource) -> Hash:
     fields = {"type": resource.rid.itype, "title": resource.rid.iname, "parameters": Hash(resource.attributes)}
     place = {"file": resource.position.file, "line": resource.position.line} if resource.position and resource.kind != "unknown" else {}
@@ -76,7 +82,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "variable": _variable,
     "set_variable": _set_variable,
     "variable_exists": _query(lambda _, state, name: variable_exists(state, name)),
-    "variables": _query(lambda _, state: Hash({name: each.value for name, each in scopes.visible_variables(state).items()})),
+    "variables": _query(_variables_but_facts),
     "facts": lambda _: ask.map(lambda reader: Hash(reader.node.facts.entries, reader.node.facts.wraps_keys)),
     "call": lambda call, name, arguments: call_function(name, call, arguments),
     "call_older": lambda call, name, arguments: call_function(OLDER_API_FIRST + name, call, arguments),

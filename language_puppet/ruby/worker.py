@@ -16,6 +16,7 @@ from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
 from language_puppet.ruby.codec import Codec
+from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
 
@@ -35,6 +36,7 @@ class Worker:
         self._sent: set[str] = set()
         self._node: object = None
         self._codec = Codec()
+        self._mutations: Mutations | None = None
 
     def close(self) -> None:
         if self._process:
@@ -66,7 +68,7 @@ class Worker:
             self.close()
         is_new_compile = reader is not None and reader.node is not self._node
         if is_new_compile:
-            self._node, self._codec = reader.node, Codec(reader.node.facts)
+            self._node, self._codec, self._mutations = reader.node, Codec(reader.node.facts), None
         block = call.block and (call.block.fewest, None if call.block.most == math.inf else call.block.most)
         message = [operation, path, None if path in self._sent else source(), is_new_compile, watched, block, arguments]
         self._sent.add(path)
@@ -130,14 +132,14 @@ class _Conversation:
         return ["answer", value], state
 
     def _with_changes(self, state: InterpreterState, changes: Any) -> InterpreterState:
-        from language_puppet.ruby.mutation import changeable_parts, changed_in_place, replaced
-
+        worker = self.worker
+        worker._mutations = worker._mutations or Mutations(self.reader.node, worker._is_literal)
         # Inner parts come later in the numbering, and are changed first, while the outer ones are still to be found.
         for root, place, data in reversed(changes):
             old = next(islice(changeable_parts(self.roots[root]), place, None))
-            new, seen = self.worker._codec.value(data), {}  # type: ignore[var-annotated]
-            state = changed_in_place(self.reader, state, old, new, seen, self.worker._is_literal)
-            self.roots = [replaced(each, old, new, seen) for each in self.roots]
+            replace = Replacement(old, worker._codec.value(data))
+            state = worker._mutations.applied(state, replace)
+            self.roots = [each if each is self.reader.node.facts else replace(each) for each in self.roots]
         return state
 
 

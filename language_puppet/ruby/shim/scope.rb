@@ -40,7 +40,7 @@ module Puppet::Parser
     alias []= setvar
 
     def to_hash(*)
-      ask('variables').compact
+      (Shim.request.variables[[@__where]] ||= Shim::Wire.facts.merge(ask('variables')).compact).dup
     end
 
     def call_function(name, arguments, &block)
@@ -113,7 +113,7 @@ module Puppet::Parser
     end
 
     def find_variable(name)
-      Shim.request.variables[[@__where, name]] ||= ask('variable', name, false)
+      Shim.request.variables[@__where == 'caller' ? name : [@__where, name]] ||= ask('variable', name, false)
     end
   end
 

@@ -56,9 +56,10 @@ module Shim::Operations
       Puppet::Parser::TemplateWrapper.compiled(ERB.new(Shim::SOURCES.fetch(key), trim_mode: '-').src.dup.force_encoding('UTF-8'), file || '(erb)')
     end
     wrapper = Puppet::Parser::TemplateWrapper.new(file)
-    names.zip(values) do |name, value|
-      Shim.request.variables[['caller', name]] = [value]
-      wrapper.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) unless name.match?(/\A\d/)
+    wrapper.scope.to_hash.each { |name, value| wrapper.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) } unless names
+    names&.zip(values) do |name, value|
+      Shim.request.variables[name] = [value]
+      wrapper.instance_variable_set("@#{name}", value) unless value.nil? || name.include?(':')
     end
     wrapper.instance_exec(&template).dup.force_encoding('UTF-8')
   end

@@ -27,6 +27,10 @@ module Shim
         data.key?(TAG) ? rich(*decode(data[TAG])) : data.transform_values! { |item| decode(item) }
       end
 
+      def facts
+        Shim.compile[:facts] ||= deep_freeze(Shim.ask('facts'))
+      end
+
       def deep_freeze(value)
         value.each { |item| deep_freeze(item) } if value.is_a?(Array) || value.is_a?(Hash)
         value.freeze
@@ -51,7 +55,7 @@ module Shim
       def rich(tag, *parts)
         case tag
         when 'hash' then parts[0].to_h
-        when 'facts' then Shim.compile[:facts] ||= deep_freeze(Shim.ask('facts'))
+        when 'facts' then facts
         when 'sensitive' then Puppet::Pops::Types::PSensitiveType::Sensitive.new(parts[0])
         when 'regexp' then Regexp.new(parts[0], parts[1].chars.sum { |flag| FLAGS[flag] })
         when 'binary' then Puppet::Pops::Types::PBinaryType::Binary.new([parts[0]].pack('H*'))
