@@ -37,7 +37,8 @@ class Compiler:
     """One environment. Code is loaded on demand and kept; nothing else passes from one compile to the next.
 
     `ruby` is the program that runs modules' Ruby, or False to forbid Ruby and `generate()`. `functions` are Python
-    functions, by their names in Puppet. `cache=False` keeps nothing on disk. Threads may share a compiler, and take turns.
+    functions, by their names in Puppet. `stdlib=True` provides stdlib's functions without the module.
+    `cache=False` keeps nothing on disk. Threads may share a compiler, and take turns.
     """
 
     def __init__(
@@ -64,9 +65,9 @@ class Compiler:
         self._seconds = ruby_timeout
         self._lock = threading.RLock()
         self._worker = Worker(ruby, lambda: [f"{root}/lib" for root in layout.modules.values() if files.is_folder(f"{root}/lib")], ruby_timeout, self._is_literal)
-        self._bridge = Bridge(self._worker, files, disk_cache, lambda name, source: None)
+        self._bridge = Bridge(self._worker, files, disk_cache)
         given = {name: PythonFunction(name, function) for name, function in (functions or {}).items()}
-        self._loader = Loader(layout, files, disk_cache, self._bridge, given, lambda name: None)
+        self._loader = Loader(layout, files, disk_cache, self._bridge, given, stdlib)
 
     @classmethod
     def from_files(cls, files: Mapping[str, str | bytes], **options: Any) -> Self:

@@ -14,7 +14,7 @@ from language_puppet.environment.cache import DiskCache
 from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.layout import Layout
 from language_puppet.errors import Position, PuppetError, unsupported
-from language_puppet.functions import CORE
+from language_puppet.functions import CORE, stdlib
 from language_puppet.hiera.config import Config, Layer, provided_config, read_config
 from language_puppet.hiera.formats import DataFile, read_data
 from language_puppet.interpreter.closures import EppTemplate, PuppetFunction
@@ -60,14 +60,14 @@ def kept(load: Callable[P, T], most: int | None = None) -> Callable[P, Result[T,
 
 
 class Loader:
-    def __init__(self, layout: Layout, files: DiskFiles, disk_cache: DiskCache, ruby: RubyCode, given: Mapping[str, Function], fallback: Callable[[str], Function | None]) -> None:
+    def __init__(self, layout: Layout, files: DiskFiles, disk_cache: DiskCache, ruby: RubyCode, given: Mapping[str, Function], has_stdlib: bool) -> None:
         self.layout = layout
         self.files = files
         self.trees: list[ast.Node] = []
         self._disk_cache = disk_cache
         self._ruby = ruby
         self._given = given
-        self._fallback = fallback
+        self._has_stdlib = has_stdlib
         self._named_types: dict[str, Named] = {}
         self._main = kept(self._read_main)
         self._module_file = kept(self._read_module_file)
@@ -190,7 +190,9 @@ class Loader:
             return _NearestFunction(rivals, cache(self._preferred_modules))
         if not rivals and (definition := self._in_manifests("function", name)):
             return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
-        return next(iter(rivals.values()))() if rivals else self._fallback(name)
+        if rivals:
+            return next(iter(rivals.values()))()
+        return stdlib.without_module(name) if self._has_stdlib else None
 
     def _preferred_modules(self, file: str) -> list[str]:
         """The module that a file is in, and then those that it depends on."""
@@ -284,6 +286,9 @@ class Loader:
 
     def known_names(self, kind: str, near: str) -> Iterable[str]:
         """Names of one kind that a misspelt one may have been meant for."""
+        if kind == "stdlib":
+            yield from stdlib.NAMES
+            return
         kinds, folders = {"class": (("class",), "manifests"), "function": (("function",), "functions lib/puppet/functions")}.get(kind, (("define", "type"), "manifests types"))
         yield from (name for each, name in answer(self._main())[1] if each in kinds)
         yield from self.layout.modules if kind == "class" else CORE if kind == "function" else (*CORE_TYPES, *BUILT_IN)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import random
+from collections.abc import Iterator
 from functools import partial
 
 from language_puppet.errors import PuppetError
@@ -28,8 +29,8 @@ for _algorithm in ("md5", "sha1", "sha256"):
 monadic("digest", "Any")(lambda _, text: ask.map(lambda reader: digest(reader.settings.values["digest_algorithm"], text)))
 
 
-def seeded_below(seed: int, limit: int) -> int:
-    """Ruby's `Random.new(seed).rand(limit)`. Python has the same Mersenne Twister, but draws from it differently."""
+def seeded_numbers(seed: int, limit: int) -> Iterator[int]:
+    """Ruby's `Random.new(seed).rand(limit)`, again and again. Python has the same Mersenne Twister, but draws from it differently."""
     if limit <= 0:
         raise PuppetError(f"a random number needs a limit above 0, but got {limit}")
     generator, mask = random.Random(seed), (1 << (limit - 1).bit_length()) - 1
@@ -45,7 +46,7 @@ def seeded_below(seed: int, limit: int) -> int:
             if number >= limit:
                 break
         else:
-            return number
+            yield number
 
 
 @monadic("fqdn_rand", "Any+")
@@ -58,4 +59,5 @@ def fqdn_rand(_: Call, *arguments: Value) -> Do[int]:
     name = dig((yield from ask).node.facts, "networking", "fqdn")
     if is_true(ignore_case) and not isinstance(name, str):
         raise PuppetError("fqdn_rand() needs the fact networking.fqdn")
-    return seeded_below(int(digest("md5", join((name.lower() if is_true(ignore_case) else name, limit, seed), ":")), 16), limit)
+    text = join((name.lower() if is_true(ignore_case) else name, limit, seed), ":")
+    return next(seeded_numbers(int(digest("md5", text), 16), limit))

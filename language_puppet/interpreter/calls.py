@@ -20,6 +20,8 @@ from language_puppet.values.uri import Uri
 def find_function(reader: InterpreterReader, name: str) -> Function:
     if function := answer(reader.external_functions(name)):
         return function
+    if name in reader.known_names("stdlib", name):
+        raise PuppetError(f"unknown function '{name}'; it is in the module puppetlabs-stdlib, or use --stdlib (stdlib=True)")
     raise PuppetError(f"unknown function '{name}'{did_you_mean(name, reader.known_names('function', name))}")
 
 

@@ -45,6 +45,9 @@ class Overload(NamedTuple):
     block: BlockRule = BlockRule()
     returns: str | None = None
 
+    def run(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+        return self.body(site, *arguments).step(reader, state) if self.is_monadic else (self.body(*arguments), state)  # type: ignore[no-any-return]
+
 
 class Overloaded:
     def __init__(self, name: str, overloads: Sequence[Overload] = (), resolve: Resolver = built_in_type) -> None:
@@ -56,17 +59,20 @@ class Overloaded:
     def _ways(self) -> list[tuple[Signature, Overload]]:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
 
+    def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
+        for signature, overload in self._ways:
+            if (overload.block.allows(block) if block else not overload.block.is_required) and signature.takes(arguments):
+                return overload
+        return None
+
     def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
-        block = site[1]
-        for signature, (_, body, is_monadic, rule, _) in self._ways:
-            if (rule.allows(block) if block else not rule[1]) and signature.takes(arguments):
-                return body(site, *arguments).step(reader, state) if is_monadic else (body(*arguments), state)  # type: ignore[no-any-return]
-        raise PuppetError(f"{self.name}() {self._misfit(arguments, block)}")
+        if overload := self.choose(arguments, site.block):
+            return overload.run(reader, state, site, arguments)
+        raise PuppetError(f"{self.name}() {self._misfit(arguments, site.block)}")
 
     def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
-        for signature, overload in self._ways:
-            if overload.block.allows(None) and signature.takes(arguments):
-                return parse_type(overload.returns, self._resolve) if overload.returns else None
+        if overload := self.choose(arguments, None):
+            return parse_type(overload.returns, self._resolve) if overload.returns else None
         raise PuppetError(f"{self.name}() {self._misfit(arguments, None)}")
 
     def _misfit(self, arguments: Sequence[Value], block: Block | None) -> str:

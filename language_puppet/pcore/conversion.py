@@ -253,7 +253,7 @@ _BYTE_FORMAT = "Enum['%b', '%u', '%B', '%s', '%r']"
 
 @_makes("Binary", "String", f"{_BYTE_FORMAT}?")
 @_makes("Binary", "Array[Integer[0, 255]]")
-def _binary(value: Value, form: str | None = None) -> Binary:
+def binary(value: Value, form: str | None = None) -> Binary:
     if not isinstance(value, str):
         return Binary(bytes(value))
     if form in ("%s", "%r"):
@@ -280,7 +280,7 @@ def lenient_base64(text: str) -> bytes:
 _makes(
     "Binary",
     f"Variant[Struct[{{value => String, format => Optional[{_BYTE_FORMAT}]}}], Struct[{{value => Array[Integer[0, 255]]}}]]",
-)(lambda given: _binary(given["value"], given.get("format")))
+)(lambda given: binary(given["value"], given.get("format")))
 
 _FORMATS = "Variant[String[2], Array[String[2], 1]]?"
 _SPAN_FIELDS = {"days": 86400 * SECOND, "hours": 3600 * SECOND, "minutes": 60 * SECOND, "seconds": SECOND}

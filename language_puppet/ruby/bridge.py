@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from collections.abc import Mapping
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from language_puppet.catalog.native import ALWAYS_ALLOWED, PuppetTypeMethods
 from language_puppet.environment.cache import DiskCache
 from language_puppet.environment.files import DiskFiles
 from language_puppet.errors import Frame, PuppetError
+from language_puppet.functions import stdlib
 from language_puppet.functions.registry import legacy
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.dispatch import BlockRule, Overload, Overloaded
@@ -33,13 +34,10 @@ _NAMED_VARIABLE = re.compile(r"""@([a-zA-Z_]\w*)|scope(?:\[|\.lookupvar\()["'](\
 
 
 class Bridge:
-    """`stand_in` gives our own version of a function, for a name and a source that it was verified against."""
-
-    def __init__(self, worker: Worker, files: DiskFiles, disk_cache: DiskCache, stand_in: Callable[[str, str], Function | None]) -> None:
+    def __init__(self, worker: Worker, files: DiskFiles, disk_cache: DiskCache) -> None:
         self._worker = worker
         self._files = files
         self._disk_cache = disk_cache
-        self._stand_in = stand_in
         self._source = lru_cache(maxsize=None)(self._read)
         self._template = lru_cache(maxsize=4096)(self._prepare_template)
 
@@ -69,8 +67,10 @@ class Bridge:
         return InterpreterMonad(lambda reader, state: self._worker.request(reader, state, call, operation, path, source, arguments, watched))
 
     def function(self, path: str, name: str, resolve: Resolver) -> Function:
-        if ours := self._stand_in(name, self._source(path)):
-            return ours
+        original = cache(partial(self._ruby_function, path, name, resolve))
+        return stdlib.stand_in(name, self._source(path), original) or original()
+
+    def _ruby_function(self, path: str, name: str, resolve: Resolver) -> Function:
         described = self._describe("describe_function", path, name)
         if "arity" in described:
             count = described["arity"]
