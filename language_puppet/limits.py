@@ -18,6 +18,9 @@ MAX_ELEMENTS = 2_000_000  # in one range, array, hash or YAML document
 MAX_TEXT = 100_000_000  # characters in one string
 
 _PYTHON_FRAMES = 16_000
+_MANY_YOUNG = 2000
+_SPARED_BETWEEN_COLLECTIONS = 3_000_000
+_spared = 0
 _lock = threading.Lock()
 _before: list[tuple[int, bool]] = []
 
@@ -47,4 +50,20 @@ def working_room() -> Iterator[None]:
             frames, collecting = _before.pop()
             sys.setrecursionlimit(frames)
             if collecting:
+                _spare_young_objects()
                 gc.enable()
+
+
+def _spare_young_objects() -> None:
+    """Count what a large compile has made as old, or the collector would search it three times as it ages.
+
+    That never prompts a full collection, so one is made here once in a long while.
+    """
+    global _spared
+    young = gc.get_count()[0]
+    if young > _MANY_YOUNG and not gc.get_freeze_count():
+        gc.freeze()
+        gc.unfreeze()
+        if (_spared := _spared + young) > _SPARED_BETWEEN_COLLECTIONS:
+            _spared = 0
+            gc.collect()

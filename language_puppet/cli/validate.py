@@ -56,16 +56,14 @@ def _validate(path: str, strict: bool) -> None:
 
 def _validate_data(text: str, path: str, form: str) -> None:
     from language_puppet.hiera.config import read_config
-    from language_puppet.hiera.formats import read_data
-    from language_puppet.pcore.inference import RICH_DATA
+    from language_puppet.hiera.formats import faulty_value, read_data
     from language_puppet.values.model import Hash
 
-    value, lines, _ = read_data(text, path, form)
+    value, lines, _, faulty = read_data(text, path, form)
     if os.path.basename(path) == "hiera.yaml":
         read_config(value, path, "module")
     elif type(value) is Hash:
-        for key in [key for key, item in value.items() if not RICH_DATA.accepts(item)]:
-            message = f"the value of '{key}' is not one that Puppet has; in YAML, quote a word that starts with ':'"
-            raise PuppetError(message, Position(path, lines.get(key, 0)))
+        for key in filter(faulty.__contains__, value.entries):
+            raise PuppetError(faulty_value(key), Position(path, lines.get(key, 0)))
     elif value is not None and value is not False:
         raise PuppetError("a data file must hold a hash")

@@ -10,8 +10,8 @@ from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import legacy, monadic
 from language_puppet.interpreter import classes, scopes
 from language_puppet.interpreter.collectors import add_collection
-from language_puppet.interpreter.declarations import declare
-from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, do, get
+from language_puppet.interpreter.declarations import declarable, declare
+from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, ask, do, get
 from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.interpreter.resources import as_bindings, find, identifier, resource_type
 from language_puppet.interpreter.state import InterpreterState, ResourceModifier, with_resource
@@ -21,6 +21,8 @@ from language_puppet.pcore.mismatch import described
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType, TypeType
 from language_puppet.values.model import ABSENT, ARRAY, EMPTY_HASH, ResourceReference, Value, flatten
 from language_puppet.values.text import downcase, ruby_text
+
+_declare = action(declare)
 
 
 def _class_name(value: Value) -> str:
@@ -57,7 +59,7 @@ def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
         if not all(isinstance(each, str | int | float) for each in titles):
             raise PuppetError(f"a title must be a string, but got {described(title)}")
         bindings = shared | as_bindings(settings_from(attributes, None, origin))
-        yield from declare(name, titles, bindings, type_name.removesuffix(name), call.position)
+        yield from _declare(declarable((yield from ask), name), titles, bindings, type_name.removesuffix(name), call.position)
 
 
 @monadic("defined", "Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]+")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from language_puppet.errors import PuppetError
+from language_puppet.hiera.formats import faulty_value
 from language_puppet.hiera.hierarchy import Place, remember
 from language_puppet.hiera.interpolation import Interpolator
 from language_puppet.hiera.keys import nested
@@ -20,7 +21,7 @@ from language_puppet.pcore.inference import RICH_DATA, Iterator, element_type
 from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import built_in_type
 from language_puppet.pcore.objects import ObjectValue
-from language_puppet.values.model import ABSENT, ATOMS, EMPTY_HASH, Hash, Value, decode
+from language_puppet.values.model import ABSENT, EMPTY_HASH, Hash, Value, decode
 
 
 class NotFound(Jump):
@@ -45,8 +46,6 @@ class LookupContext(ObjectValue):
 def value_at(reader: InterpreterReader, state: InterpreterState, place: Place, module: str | None, segments: Sequence[Value], request: Request) -> Stepped:
     """The value of the key's first segment, or ABSENT."""
     key, data, kind = segments[0], place.data, place.level.kind
-    if data is not None and key not in data:
-        return ABSENT, state
     interpolator = Interpolator(reader, request)
     try:
         if data is None:
@@ -57,8 +56,9 @@ def value_at(reader: InterpreterReader, state: InterpreterState, place: Place, m
             data = value
         if key not in data or (module and key != "lookup_options" and not key.startswith(f"{module}::")):
             return ABSENT, state
-        if type(value := data[key]) not in ATOMS and not RICH_DATA.accepts(value):
-            raise PuppetError(f"the value of '{key}' is not one that Puppet has; in YAML, quote a word that starts with ':'")
+        value = data[key]
+        if not RICH_DATA.accepts(value) if place.faulty is None else key in place.faulty:
+            raise PuppetError(faulty_value(key))
         if place.level.function == "eyaml_lookup_key":
             from language_puppet.hiera.eyaml import decrypted
 

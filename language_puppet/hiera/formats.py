@@ -7,15 +7,21 @@ import re
 from typing import Any, NamedTuple
 
 from language_puppet.errors import Position, PuppetError, unsupported
+from language_puppet.pcore.inference import RICH_DATA
 from language_puppet.values.model import Hash, Value, from_python
 
 FORMATS = {"yaml_data": "yaml", "json_data": "json", "hocon_data": "hocon", "eyaml_lookup_key": "yaml"}
+
+
+def faulty_value(key: object) -> str:
+    return f"the value of '{key}' is not one that Puppet has; in YAML, quote a word that starts with ':'"
 
 
 class DataFile(NamedTuple):
     value: Value
     lines: dict[Any, int]
     had_bom: bool = False
+    faulty: frozenset[Any] = frozenset()  # the keys whose values Puppet does not have, such as symbols
 
 
 def read_data(text: str, file: str, form: str) -> DataFile:
@@ -23,7 +29,9 @@ def read_data(text: str, file: str, form: str) -> DataFile:
     if form == "yaml":
         from language_puppet.hiera.yaml_reader import read_yaml
 
-        return DataFile(*read_yaml(clean, file), clean != text)
+        value, lines = read_yaml(clean, file)
+        entries = value.entries.items() if type(value) is Hash else ()
+        return DataFile(value, lines, clean != text, frozenset(key for key, item in entries if not RICH_DATA.accepts(item)))
     return DataFile(read_json(clean, file) if form == "json" else _read_hocon(clean, file), {}, clean != text)
 
 

@@ -31,6 +31,7 @@ class Place(NamedTuple):
     options: Hash
     data: Mapping[Any, Value] | None
     lines: Mapping[Any, int] = {}
+    faulty: frozenset[Any] | None = None  # None where the values have not been looked at
 
     def position(self, key: str) -> Position | None:
         return Position(self.options["path"], self.lines.get(key, 0)) if "path" in self.options else None
@@ -42,9 +43,6 @@ class Hierarchy(NamedTuple):
     module: str | None
     levels: tuple[tuple[Place, ...], ...] = ()
     tables: tuple[Mapping[Any, Value], ...] | None = ()
-
-    def may_hold(self, key: str) -> bool:
-        return self.tables is None or any(key in table for table in self.tables)
 
 
 def remember(state: InterpreterState, key: object, value: object) -> InterpreterState:
@@ -114,7 +112,7 @@ def _with_data(reader: InterpreterReader, state: InterpreterState, place: Place,
         message = "this file starts with a byte order mark (BOM), which Puppet can take for part of the first key"
         state = logged(state, LogEntry("warning", message, position))
     if type(file.value) is Hash:
-        return place._replace(data=file.value.entries, lines=file.lines), state
+        return Place(place.level, place.options, file.value.entries, file.lines, file.faulty), state
     if FORMATS[place.level.function] != "yaml":
         raise PuppetError("a data file must hold a hash", position)
     if file.value is not None and file.value is not False:

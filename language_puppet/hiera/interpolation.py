@@ -12,7 +12,7 @@ from language_puppet.interpreter import scopes
 from language_puppet.interpreter.monad import Stepped
 from language_puppet.interpreter.reader import InterpreterReader, Request, objected
 from language_puppet.interpreter.state import InterpreterState
-from language_puppet.values.model import ABSENT, ARRAY, Hash, Value, new_array
+from language_puppet.values.model import ABSENT, ARRAY, ATOMS, Hash, Value, new_array
 from language_puppet.values.text import bounded, ruby_text
 
 _EXPRESSION = re.compile(r"%\{([^}]*)\}")
@@ -43,11 +43,16 @@ class Interpolator(NamedTuple):
         if not isinstance(value, ARRAY) and type(value) is not Hash:
             return value, state
         items = []
-        for item in [side for pair in value.items() for side in pair] if type(value) is Hash else value:
-            if type(item) is not str or "%{" in item:
+        for item in value.entries.values() if type(value) is Hash else value:
+            if "%{" in item if type(item) is str else type(item) not in ATOMS:
                 item, state = self.value(state, item)
             items.append(item)
-        return Hash.of(zip(items[::2], items[1::2])) if type(value) is Hash else new_array(items), state
+        if type(value) is not Hash:
+            return new_array(items), state
+        if not value.wraps_keys and "%{" not in "".join(map(str, value.entries)):
+            return Hash(dict(zip(value.entries, items))), state
+        keys, state = self.value(state, tuple(value))
+        return Hash.of(zip(keys, items)), state
 
     def _text(self, state: InterpreterState, text: str) -> Stepped:
         pieces = _EXPRESSION.split(text)

@@ -11,7 +11,7 @@ from language_puppet.pcore.mismatch import asserted, described
 from language_puppet.pcore.names import parse_type
 from language_puppet.regexp import Regexp
 from language_puppet.values.comparison import identical, ruby_order
-from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Value, distinct, flatten, is_true
+from language_puppet.values.model import ABSENT, ARRAY, EMPTY_HASH, Hash, Value, distinct, flatten, is_true
 from language_puppet.values.patterns import substitute
 
 _shape = cache(parse_type)
@@ -25,6 +25,14 @@ class Strategy(NamedTuple):
     merge: Callable[[Value, Value], Value] | None = None
     start: Callable[[Value], Value] = lambda value: value
     only: Callable[[Value], Value] = lambda value: value  # where there is just one place to look
+
+    def combined(self, so_far: Value, value: Value, places: int) -> Value:
+        """Either value may be ABSENT."""
+        if value is ABSENT:
+            return so_far
+        if so_far is ABSENT or not self.merge:
+            return self.only(value) if places == 1 else self.start(value)
+        return self.merge(so_far, value)
 
 
 def _unique(higher: Value, lower: Value) -> Value:

@@ -24,6 +24,7 @@ from language_puppet.values.model import ABSENT, ARRAY, EMPTY_HASH, Hash, Value
 
 _OPTIONS = "lookup_options"
 _NO_DATA = Hierarchy(None)
+_PLAIN = Request()
 
 
 class _Options(NamedTuple):
@@ -53,6 +54,10 @@ class Hiera(NamedTuple):
             raise PuppetError(f"the key '{key}' cannot start with a number")
         layers, state = self._layers(reader, state, module := _module_of(segments[0]), request)
         options, state = self._options(reader, state, layers, module)
+        return self._search(reader, state, layers, options, key, request)
+
+    def _search(self, reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], options: _Options, key: str, request: Request) -> Stepped:
+        module = _module_of((segments := split_key(key))[0])
         own = options.of(segments[0])
         merge = own.get("merge") if request.merge is None else request.merge
         value, state = _find(reader, state, layers, key, merge, request)
@@ -62,15 +67,15 @@ class Hiera(NamedTuple):
 
     def search_all(self, reader: InterpreterReader, state: InterpreterState, keys: Sequence[str]) -> Stepped:
         """Most parameters are in no data file, and that is quickly seen."""
-        layers, state = self._layers(reader, state, module := _module_of(keys[0]), Request())
-        _, state = self._options(reader, state, layers, module)
+        layers, state = self._layers(reader, state, module := _module_of(keys[0]), _PLAIN)
+        options, state = self._options(reader, state, layers, module)
         config = answer(self.configs("module", module))
         if all(layer.tables is not None for layer in layers) and not (config and config.default_levels):
-            present = {key for layer in layers for table in layer.tables for key in keys if key in table}
-            keys = [key for key in keys if key in present]
+            present = set().union(*[table.keys() & keys for layer in layers for table in layer.tables])
+            keys = list(filter(present.__contains__, keys))
         found = {}
         for key in keys:
-            value, state = self.search(reader, state, key, Request())
+            value, state = self._search(reader, state, layers, options, key, _PLAIN)
             if value is not ABSENT:
                 found[key] = value
         return found, state
@@ -140,31 +145,32 @@ def _check_options(options: Value, module: str | None) -> None:
             raise PuppetError(f"the module {module} can only set lookup_options for its own keys, and '{key}' is not one")
 
 
-def _across(strategy: merges.Strategy, state: InterpreterState, parts: Sequence[Any], find: Callable[[InterpreterState, Any], Stepped]) -> Stepped:
-    result = ABSENT
-    for part in parts:
-        value, state = find(state, part)
-        if value is not ABSENT:
-            if not strategy.merge or len(parts) == 1:
-                return strategy.only(value), state
-            result = strategy.start(value) if result is ABSENT else strategy.merge(result, value)
-    return result, state
-
-
 def _find(reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], key: str, merge: Value, request: Request) -> Stepped:
     """Places are merged within a level, levels within a layer, and then the layers. Dots are followed last."""
     segments, strategy, request = split_key(key), merges.strategy(merge), entering(request, key)
-    value, state = _across(strategy, state, layers, lambda state, layer: _in_layer(reader, state, layer, segments, strategy, request))
-    return dig(value, segments[1:], key), state
+    result = ABSENT
+    for layer in layers:
+        value, state = _in_layer(reader, state, layer, segments, strategy, request)
+        if (result := strategy.combined(result, value, len(layers))) is not ABSENT and not strategy.merge:
+            break
+    return dig(result, segments[1:], key), state
 
 
 def _in_layer(
     reader: InterpreterReader, state: InterpreterState, layer: Hierarchy, segments: Sequence[Value], strategy: merges.Strategy, request: Request
 ) -> Stepped:
-    def in_level(state: InterpreterState, places: Sequence[Place]) -> Stepped:
-        return _across(strategy, state, places, lambda state, place: value_at(reader, state, place, layer.module, segments, request))
-
-    return _across(strategy, state, layer.levels, in_level) if layer.may_hold(segments[0]) else (ABSENT, state)
+    result = ABSENT
+    for places in layer.levels:
+        in_level = ABSENT
+        for place in places:
+            if place.data is None or segments[0] in place.data:
+                value, state = value_at(reader, state, place, layer.module, segments, request)
+                if value is not ABSENT and not strategy.merge:
+                    return value, state
+                in_level = strategy.combined(in_level, value, len(places))
+        if in_level is not ABSENT:
+            result = strategy.combined(result, in_level, len(layer.levels))
+    return result, state
 
 
 def _converted(reader: InterpreterReader, state: InterpreterState, key: str, value: Value, convert_to: Value) -> Stepped:

@@ -34,8 +34,9 @@ def as_number(reader: InterpreterReader, state: InterpreterState, value: Value, 
 
 def access(reader: InterpreterReader, state: InterpreterState, target: Value, keys: Sequence[Value], position: Position) -> Stepped:
     if type(target) is Hash:
-        found = [target.get(key) for key in keys]
-        return found[0] if len(keys) == 1 else tuple([value for value in found if value is not None]), state
+        return target.get(keys[0]) if len(keys) == 1 else tuple(value for value in map(target.get, keys) if value is not None), state
+    if len(keys) == 1 and type(keys[0]) is str and type(target) is ResourceType and target.type_name and target.title is None:
+        return ResourceType(target.type_name, keys[0]), state
     if isinstance(target, ARRAY):
         numbers = []
         for key in flatten(keys):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from language_puppet.errors import PuppetError, did_you_mean
 from language_puppet.interpreter.closures import Code, Lambda
@@ -47,8 +48,10 @@ def _invocation(name: str, written: Sequence[ast.Node], node: ast.Call | ast.Met
     evaluate, position = stage_list(written, source), source.position(offset)
     code = node.block and Code("the lambda", node.block, source)
     plain_site, may_be_member, name = Call(position), isinstance(node, ast.MethodCall), name.lower().removeprefix("::")
+    found: tuple[Any, Any] = (None, None)  # the function, and the part of the reader that gave it
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        nonlocal found
         arguments, state = evaluate(reader, state)
         try:
             site = record(Call, (position, Lambda(code, state.scope))) if code else plain_site
@@ -57,7 +60,9 @@ def _invocation(name: str, written: Sequence[ast.Node], node: ast.Call | ast.Met
                     return method.call(reader, state, site, arguments)  # type: ignore[no-any-return]
                 if (member := _member(name, *arguments)) is not ABSENT:
                     return member, state
-            return find_function(reader, name).call(reader, state, site, arguments)
+            if found[1] is not reader.external_functions:
+                found = find_function(reader, name).call, reader.external_functions
+            return found[0](reader, state, site, arguments)  # type: ignore[no-any-return]
         except FAULTS as fault:
             raise failure(fault, state, position) from None
 

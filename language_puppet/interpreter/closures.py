@@ -34,9 +34,19 @@ def stage_parameters(nodes: Sequence[ast.Parameter], source: Source) -> list[Par
             bool(node.default and is_literal(node.default)),
             node.captures_rest,
             start_of(node, source),
+            node.default and _variables_in(node.default),
+            not node.type or is_literal(node.type),
         )
         for node in nodes
     ]
+
+
+def _variables_in(default: ast.Node) -> frozenset[str] | None:
+    nodes = [default]
+    for node in nodes:
+        nodes += ast.children(node)
+    calls = any(type(node) in (ast.Call, ast.MethodCall) for node in nodes)
+    return None if calls else frozenset(node.name.rpartition("::")[2] for node in nodes if type(node) is ast.Variable)
 
 
 class Code:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import Frame, PuppetError, did_you_mean
-from language_puppet.interpreter.monad import Do, InterpreterMonad, Next, Return, Stepped, action, answer, ask, do, get, modify
+from language_puppet.interpreter.monad import Do, InterpreterMonad, Next, Return, Stepped, action, answer, ask, do, get, put
 from language_puppet.interpreter.parameters import bind_parameters, look_up_parameters
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.resources import container_of, set_attributes
@@ -13,6 +15,7 @@ from language_puppet.interpreter.state import (
     MAIN_STAGE,
     CurContainer,
     InterpreterState,
+    ScopeInformation,
     declared,
     record,
     with_resource,
@@ -21,6 +24,8 @@ from language_puppet.interpreter.tags import tags_if_valid
 from language_puppet.regexp import Captures
 from language_puppet.values.table import extended
 from language_puppet.values.text import downcase, ruby_text
+
+_module_name = cache(Binding)
 
 
 def find_class(reader: InterpreterReader, name: str) -> Container:
@@ -39,28 +44,22 @@ def evaluate_class(number: int, definition: Container, resource: Resource) -> In
 @do
 def evaluate(number: int, definition: Container, captures: Captures | None) -> Do[None]:
     """Runs the body of the resource with this number, unless that has begun already."""
-    state = yield from get
+    reader, state = (yield from ask), (yield from get)
     resource, outside = state.resources[number], state.scope
     if resource.evaluated:
         return
-    yield from modify(_begin, number)
-    caller = resource.scope
+    state, caller = _begin(state, number), resource.scope
     if definition.parent:
+        yield from put(state)
         caller = yield from _evaluate_parent(definition.parent)
-    yield from modify(_enter, number, definition, caller)
+        state = yield from get
+    state = _enter(state, number, definition, caller)
     if definition.kind == "class":
-        yield from look_up_parameters(number, definition)
-    if definition.kind != "define":
-        yield from modify(_register, definition)
-    yield from bind_parameters(number, definition)
-    if definition.kind == "class":
-        yield from modify(place_in_stage, number)
-    if captures:
-        yield from modify(captured, captures)
-    yield from _run_body(definition)
-    if captures:
-        yield from modify(captured, None)
-    yield from modify(resume, outside)
+        state = _register(look_up_parameters(state, reader, number, definition), definition)
+        state = place_in_stage(bind_parameters(state, reader, number, definition), number)
+    else:
+        state = bind_parameters(_register(state, definition) if definition.kind == "node" else state, reader, number, definition)
+    yield from _run_body(state, definition, captures, outside)
 
 
 def _begin(state: InterpreterState, number: int) -> InterpreterState:
@@ -87,8 +86,8 @@ def _enter(state: InterpreterState, number: int, definition: Container, caller_n
     name = title if name is None or name is False else name
     if definition.kind == "class":
         title, name = definition.name, downcase(ruby_text(name))
-    values = {"module_name": definition.module, "caller_module_name": caller.module, "title": title, "name": name}
-    variables = {key: record(Binding, (value, None, "")) for key, value in values.items() if value is not None}
+    variables = {"module_name": _module_name(definition.module), "caller_module_name": _module_name(caller.module)}
+    variables["title"], variables["name"] = record(Binding, (title, None, "")), record(Binding, (name, None, ""))
     enclosing = caller_number if definition.parent else caller.global_scope
     global_scope = own if definition.kind == "node" else caller.global_scope
     fields = (own, number, definition.source, definition.module, caller_number, enclosing, global_scope, bool(definition.parent))
@@ -124,10 +123,14 @@ def contained(state: InterpreterState, container: int, number: int) -> Interpret
 
 
 @action
-def _run_body(reader: InterpreterReader, state: InterpreterState, definition: Container) -> Stepped:
+def _run_body(
+    reader: InterpreterReader, _: InterpreterState, state: InterpreterState, definition: Container, captures: Captures | None, outside: ScopeInformation
+) -> Stepped:
+    """`next` and `return` end the body of a class or a define. What a node's pattern captured lasts for its body."""
     try:
-        return definition.body.step(reader, state)
+        _, after = definition.body.step(reader, captured(state, captures) if captures else state)
     except (Next, Return) as jump:
         if definition.kind == "node":
             raise
-        return None, resume(jump.state, state.scope)
+        after = resume(jump.state, state.scope)
+    return None, resume(captured(after, None) if captures else after, outside)

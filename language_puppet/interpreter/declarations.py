@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from language_puppet.catalog.native import WRITTEN_IN_PUPPET, PuppetTypeMethods
 from language_puppet.catalog.resource import RIdentifier
@@ -12,49 +13,48 @@ from language_puppet.interpreter.containers import evaluate, find_class
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, ask, do, get, put
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import add_resource, known_resource_type, new_resource, trail
-from language_puppet.interpreter.state import Bindings, InterpreterState, Setting, record, with_scope
+from language_puppet.interpreter.state import Bindings, InterpreterState, Setting, declared, record, with_scope
 from language_puppet.values.model import Value
 from language_puppet.values.text import capitalize_segments, ruby_text
 
 
-def declare(
-    type_name: str, titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None
-) -> InterpreterMonad[list[RIdentifier]]:
-    """`form` is '', '@' or '@@'."""
+class Declarable(NamedTuple):
+    """What a type's name stands for in a declaration."""
+
+    name: str
+    kind: str
+    methods: PuppetTypeMethods = WRITTEN_IN_PUPPET
+
+
+def declarable(reader: InterpreterReader, type_name: str) -> Declarable:
     if type_name.lower() == "class":
-        return _declare_classes(titles, bindings, form, position)
-    return _declare_resources(type_name, titles, bindings, form, position)
+        return Declarable("Class", "class")
+    definition = known_resource_type(reader, type_name)
+    name = RIdentifier.of(definition.name, "").itype
+    return Declarable(name, "compilable_type", definition) if isinstance(definition, PuppetTypeMethods) else Declarable(name, "defined_type")
+
+
+def declare(
+    reader: InterpreterReader, state: InterpreterState, what: Declarable, titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None
+) -> Stepped:
+    """`form` is '', '@' or '@@'. Gives the titles as the catalog has them."""
+    if what.kind == "class":
+        return _declare_classes(titles, bindings, form, position).step(reader, state)
+    for title in titles:
+        text, odd_title = (title, None) if isinstance(title, str) else (ruby_text(title), title)
+        resource = new_resource(state, record(RIdentifier, (what.name, text)), bindings, position, what.kind, form, odd_title)
+        state = add_resource(state, resource, what.methods)
+    return titles, state
 
 
 @do
-def _declare_classes(titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None) -> Do[list[RIdentifier]]:
+def _declare_classes(titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None) -> Do[list[str]]:
     if form:
         raise PuppetError("a class cannot be virtual or exported")
-    rids = []
+    names = []
     for title in titles:
-        rids.append((yield from declare_class(ruby_text(title), bindings, position)))
-    return rids
-
-
-@action
-def _declare_resources(
-    reader: InterpreterReader,
-    state: InterpreterState,
-    type_name: str,
-    titles: Sequence[Value],
-    bindings: Bindings,
-    form: str,
-    position: Position | None,
-) -> Stepped:
-    definition = known_resource_type(reader, type_name)
-    methods, kind = (definition, "compilable_type") if isinstance(definition, PuppetTypeMethods) else (WRITTEN_IN_PUPPET, "defined_type")
-    proper_name = RIdentifier.of(definition.name, "").itype
-    rids = []
-    for title in titles:
-        text, odd_title = (title, None) if isinstance(title, str) else (ruby_text(title), title)
-        rids.append(rid := record(RIdentifier, (proper_name, text)))
-        state = add_resource(state, new_resource(state, rid, bindings, position, kind, form, odd_title), methods)
-    return rids, state
+        names.append((yield from declare_class(ruby_text(title), bindings, position)).iname)
+    return names
 
 
 @do
@@ -66,7 +66,8 @@ def set_defaults(type_name: str, settings: Sequence[Setting]) -> Do[None]:
         if name in table:
             raise PuppetError(f"this scope already has a default for '{name}' of {type_name}, at {table[name].position}", binding.position)
         table[name] = binding
-    yield from put(with_scope(state, state.scope._replace(defaults={**state.scope.defaults, type_name: table})))
+    state = with_scope(state, state.scope._replace(defaults={**state.scope.defaults, type_name: table}))
+    yield from put(declared(state, defaulted=state.declarations.defaulted | {type_name}))
 
 
 @do

@@ -73,8 +73,8 @@ def container(definition: Definition) -> Container:
         return {each.name: each for each in stage_parameters(getattr(node, "parameters", ()), source)}
 
     parent = node.parent if isinstance(node, ast.ClassDefinition) else None
-    body = lazy_body(node.body, source)
-    return Container(definition.kind, definition.name, parameters, body, definition.position, definition.module, parent, definition.pattern)  # type: ignore[arg-type]
+    body, origin = lazy_body(node.body, source), definition.name if definition.kind == "class" else f"{definition.kind} {definition.name}"
+    return Container(definition.kind, definition.name, parameters, body, definition.position, definition.module, parent, definition.pattern, origin, {})  # type: ignore[arg-type]
 
 
 def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:
@@ -86,4 +86,4 @@ def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:
             _, state = body.step(reader, state)
         return None, state
 
-    return Container("class", "", dict, Lazy(lambda: step))
+    return Container("class", "", dict, Lazy(lambda: step), plans={})

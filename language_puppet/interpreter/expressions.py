@@ -5,13 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from language_puppet.catalog.resource import Binding
 from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter import operators, scopes
 from language_puppet.interpreter.access import access, as_number
 from language_puppet.interpreter.monad import FAULTS, Step, Stepped, answer, failure
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import find, identifier
-from language_puppet.interpreter.staging import constant, remembered, stage, stage_list, stages, start_of
+from language_puppet.interpreter.staging import constant, remembered, stage, stage_list, stage_part, stages, start_of
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.inference import Iterator, array_of
 from language_puppet.pcore.references import ClassType
@@ -20,7 +21,7 @@ from language_puppet.syntax import ast
 from language_puppet.syntax.embedded import syntax_fault
 from language_puppet.syntax.source import Source
 from language_puppet.syntax.validation import DEFINITIONS
-from language_puppet.values.comparison import contains
+from language_puppet.values.comparison import contains, equal
 from language_puppet.values.model import ABSENT, ARRAY, DEFAULT, Hash, Value, new_array
 from language_puppet.values.text import bounded, interpolated
 
@@ -63,7 +64,7 @@ def _type_name(node: ast.TypeName, source: Source) -> Step:
 def _variable(node: ast.Variable, source: Source) -> Step:
     owner, _, name = node.name.removeprefix("::").rpartition("::")
     if owner:
-        search: Any = partial(_in_class, owner.lower())
+        search: Any = partial(scopes.lookup_in_class, owner.lower())
     else:
         search = scopes.lookup if name.isdigit() else scopes.lookup_at_top if node.name != name else scopes.lookup_unqualified
 
@@ -78,13 +79,9 @@ def _variable(node: ast.Variable, source: Source) -> Step:
     def nearby(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         scope = state.scope
         binding = scope.locals.get(name) or scope.variables.get(name)
-        return (binding[0], state) if isinstance(binding, tuple) else anywhere(reader, state)
+        return (binding[0], state) if type(binding) is Binding else anywhere(reader, state)
 
     return nearby if search is scopes.lookup_unqualified else anywhere
-
-
-def _in_class(owner: str, state: InterpreterState, name: str) -> Value:
-    return scopes.lookup_in_class(state, owner, name)
 
 
 @stages(ast.Interpolation)
@@ -129,24 +126,31 @@ def _array(node: ast.ArrayLiteral, source: Source) -> Step:
 
 @stages(ast.HashLiteral)
 def _hash(node: ast.HashLiteral, source: Source) -> Step:
-    has_plain_keys = all(type(entry.key) in (ast.Literal, ast.Name) and type(entry.key[0]) is str for entry in node.entries)
-    entries = [(entry.key[0] if has_plain_keys else stage(entry.key, source), stage(entry.value, source)) for entry in node.entries]
+    keys = [entry.key[0] for entry in node.entries if type(entry.key) in (ast.Literal, ast.Name) and type(entry.key[0]) is str]
+    if len(set(keys)) < len(node.entries):
+        return _hash_with_any_keys([(stage(entry.key, source), stage(entry.value, source)) for entry in node.entries])
+    parts = {key: stage_part(entry.value, source) for key, entry in zip(keys, node.entries)}
+    known, steps = {key: value for key, (_, value) in parts.items()}, [(key, step) for key, (step, _) in parts.items() if step]
 
-    def with_plain_keys(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        table = {}
-        for key, value in entries:
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        table = known.copy()
+        for key, value in steps:
             table[key], state = value(reader, state)
         return Hash(table), state
 
-    def with_any_keys(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+    return step
+
+
+def _hash_with_any_keys(entries: list[tuple[Step, Step]]) -> Step:
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         pairs = []
         for key_step, value_step in entries:
-            key, state = key_step(reader, state)  # type: ignore[operator]
+            key, state = key_step(reader, state)
             value, state = value_step(reader, state)
             pairs.append((key, value))
         return Hash.of(pairs), state
 
-    return with_plain_keys if has_plain_keys else with_any_keys
+    return step
 
 
 @stages(ast.Not)
@@ -221,6 +225,8 @@ def _operation(node: ast.Operation, source: Source) -> Step:
     if node.operators[0] in ("and", "or"):
         return _logical(steps, node.operators[0] == "or")
     first = steps[0]
+    if node.operators in (("==",), ("!=",)) and type(node.operands[1]) is ast.Literal:
+        return _equality_with(node.operands[1].value, first, node.operators == ("==",))
     rest = [(_binary(symbol, node, place, source), steps[place + 1], node.offsets[place]) for place, symbol in enumerate(node.operators)]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
@@ -232,6 +238,14 @@ def _operation(node: ast.Operation, source: Source) -> Step:
             except FAULTS as fault:
                 raise failure(fault, state, source.position(offset)) from None
         return left, state
+
+    return step
+
+
+def _equality_with(literal: Value, operand: Step, wanted: bool) -> Step:
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        value, state = operand(reader, state)
+        return (value is literal or (value is not None and literal is not None and equal(value, literal))) is wanted, state
 
     return step
 
@@ -281,13 +295,13 @@ def is_literal(node: ast.Node) -> bool:
 @stages(ast.Access)
 def _access(node: ast.Access, source: Source) -> Step:
     target_step, key_steps, position = stage(node.target, source), [stage(key, source) for key in node.keys], start_of(node, source)
-    only_key = key_steps[0] if len(key_steps) == 1 else None
+    only_key = node.keys[0][0] if len(node.keys) == 1 and type(node.keys[0]) in (ast.Literal, ast.Name) else None
+    is_named = type(only_key) is str
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         target, state = target_step(reader, state)
-        if only_key and type(target) is Hash:
-            key, state = only_key(reader, state)
-            return target.entries.get(key) if type(key) is str else target.get(key), state
+        if is_named and type(target) is Hash:
+            return target.entries.get(only_key), state
         keys = []
         for key_step in key_steps:
             key, state = key_step(reader, state)

@@ -67,7 +67,7 @@ def _check(reader: InterpreterReader, state: InterpreterState, resource: Resourc
         if not resource.evaluated or reader.settings.strict != "error":
             kind: Any = "class" if resource.kind == "class" else "define"
             definition = answer(reader.get_statement(kind, (resource.rid.iname if kind == "class" else resource.rid.itype).lower()))
-            check_parameters(reader, state, resource, definition.get_parameters() if definition else {})
+            check_parameters(reader, state, resource, definition, resource.bindings)  # type: ignore[arg-type]
 
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:

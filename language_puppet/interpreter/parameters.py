@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from language_puppet.catalog.native import ALWAYS_ALLOWED
 from language_puppet.catalog.resource import Binding, Resource
@@ -11,78 +11,109 @@ from language_puppet.interpreter.monad import FAULTS, Stepped, action, answer, f
 from language_puppet.interpreter.reader import Container, InterpreterReader, Parameter
 from language_puppet.interpreter.resources import as_attribute, set_attributes, unknown_attribute
 from language_puppet.interpreter.scopes import RESERVED, Pending, resume
-from language_puppet.interpreter.state import InterpreterState, record, with_scope, with_variables
+from language_puppet.interpreter.state import Bindings, InterpreterState, record, with_scope, with_variables
 from language_puppet.pcore.base import ANY, DataType
 from language_puppet.pcore.collections import ArrayType, HashType
 from language_puppet.pcore.mismatch import mismatch
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.pcore.unions import OptionalType
-from language_puppet.values.model import Value
+from language_puppet.values.model import ATOMS, Value
+
+_SET_BY_PUPPET = frozenset((*RESERVED, "module_name", "caller_module_name"))
 
 
-@action
-def look_up_parameters(reader: InterpreterReader, state: InterpreterState, number: int, definition: Container) -> Stepped:
+class _Plan(NamedTuple):
+    """What is the same each time that one source declares a definition. It spares work on every unset parameter."""
+
+    literal: dict[str, Binding]  # the defaults that are plain scalars, and of their parameter's type
+    computed: list[tuple[Parameter, list[str] | None]]  # the other defaults, each with the parameters that it can read
+    required: frozenset[str]
+    allowed: frozenset[str]
+    types: dict[str, DataType | None]  # None where the type depends on variables
+    keys: dict[str, Parameter]  # by their keys in Hiera
+
+
+def _plan(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Plan:
+    if source not in definition.plans:
+        parameters = definition.get_parameters()
+        types = {name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None for name, each in parameters.items()}
+        values = {name: each.default(reader, state)[0] for name, each in parameters.items() if each.default and each.is_literal}
+        plain = [name for name, value in values.items() if type(value) in ATOMS and (kind := types[name]) and kind.accepts(value)]
+        literal = {name: Binding(values[name], parameters[name].position, source) for name in plain}
+        computed = [
+            (each, None if each.reads is None else [other for other in each.reads if other in parameters])
+            for name, each in parameters.items()
+            if each.default and name not in literal
+        ]
+        required = frozenset(name for name, each in parameters.items() if not each.default)
+        keys = {f"{definition.name}::{name}": each for name, each in parameters.items()}
+        definition.plans[source] = _Plan(literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys)
+    return definition.plans[source]  # type: ignore[no-any-return]
+
+
+def look_up_parameters(state: InterpreterState, reader: InterpreterReader, number: int, definition: Container) -> InterpreterState:
     """An undef in the data counts only for a parameter that has no default."""
-    resource, prefix = state.resources[number], f"{definition.name}::"
-    unset = {prefix + name: each for name, each in definition.get_parameters().items() if resource.get(name) is None}
+    resource = state.resources[number]
+    unset = _plan(reader, state, definition, resource.source).keys
+    if resource.bindings:
+        unset = {key: each for key, each in unset.items() if resource.get(each.name) is None}
     values, state = reader.hiera_query.search_all(reader, state, list(unset)) if unset else ({}, state)
     found = {unset[key].name: Binding(value, None, resource.source) for key, value in values.items() if value is not None or not unset[key].default}
-    return None, set_attributes(state, number, found) if found else state
+    return set_attributes(state, number, found) if found else state
 
 
-@action
-def bind_parameters(reader: InterpreterReader, state: InterpreterState, number: int, definition: Container) -> Stepped:
+def bind_parameters(state: InterpreterState, reader: InterpreterReader, number: int, definition: Container) -> InterpreterState:
     """Makes every attribute a variable of the current scope. Defaults are worked out in order, and become attributes."""
-    resource, parameters, scope = state.resources[number], definition.get_parameters(), state.scope
-    given = resource.bindings
-    for name in given.keys() & (*RESERVED, "module_name", "caller_module_name"):
-        if name in RESERVED or name in scope.variables:
-            raise PuppetError(f"${name} is set by Puppet, and cannot be a parameter")
-    variables = {**given, **scope.variables}
-    unset = [each for name, each in parameters.items() if name not in given or (each.default and given[name].value is None)]
-    waiting = [each for each in unset if not each.is_literal]
-    if waiting:
-        variables |= {each.name: Pending(each.name) for each in unset if each.name not in given}  # type: ignore[arg-type]
-    defaults = {}
-    for parameter in unset:
-        if parameter.default:
-            if not parameter.is_literal:
-                state = resume(state, scope)
-                state = with_scope(state, with_variables(state.scope, dict(variables)))
+    resource, scope = state.resources[number], state.scope
+    given, plan = resource.bindings, _plan(reader, state, definition, resource.source)
+    if not _SET_BY_PUPPET.isdisjoint(given):
+        raise PuppetError(f"${min(_SET_BY_PUPPET & set(given))} is set by Puppet, and cannot be a parameter")
+    checked = {name: each for name, each in given.items() if each[0] is not None or name in plan.required or name not in plan.types}
+    defaults = plan.literal.copy()
+    for name in checked.keys() & defaults.keys():
+        del defaults[name]
+    variables = {**given, **defaults, **scope.variables}
+    for parameter, reads in plan.computed:
+        if parameter.name not in checked:
+            inside = state
+            if reads is None or reads:
+                pending = _pending(definition, parameter, reads, given)
+                inside = with_scope(state, with_variables(state.scope, variables | pending))
             try:
-                value, state = parameter.default(reader, state)
-                binding = record(Binding, (as_attribute(value), parameter.position, resource.source))
+                value, after = parameter.default(reader, inside)  # type: ignore[misc]
+                binding = record(Binding, (value if type(value) is str else as_attribute(value), parameter.position, resource.source))
             except FAULTS as fault:
-                raise failure(fault, state, parameter.position) from None
-            variables[parameter.name] = defaults[parameter.name] = binding
+                raise failure(fault, inside, parameter.position) from None
+            variables[parameter.name] = defaults[parameter.name] = checked[parameter.name] = binding
+            state = state if after is inside else with_scope(after, after.scope._replace(variables=scope.variables, captures=None))
     if defaults:
         state = set_attributes(state, number, defaults)
-    state = with_scope(state, with_variables(state.scope._replace(captures=None) if waiting else state.scope, variables))
-    return None, check_parameters(reader, state, state.resources[number], parameters)
-
-
-def check_parameters(
-    reader: InterpreterReader, state: InterpreterState, resource: Resource, parameters: Mapping[str, Parameter]
-) -> InterpreterState:
-    bindings = resource.bindings
-    for name in bindings:
-        if name not in parameters and name not in ALWAYS_ALLOWED and name != "title":
-            raise unknown_attribute(resource.rid, name, parameters)
-    for name, parameter in parameters.items():
-        if name not in bindings:
-            if not parameter.default:
-                raise PuppetError(f"{resource.rid} needs a value for its parameter '{name}'")
-        else:
-            expected, state = parameter.type(reader, state) if parameter.type else (ANY, state)
-            value = bindings[name][0]
-            if (type(value) is ObjectValue or not expected.accepts(value)) and (fault := parameter_fault(reader, state, expected, value)):
-                origin = bindings[name].position
-                if not origin and resource.rid.itype == "Class":
-                    origin = reader.hiera_query.origin(reader, state, key := f"{resource.rid.iname.lower()}::{name}")
-                    origin = origin and f"{origin}, by the key {key}"  # type: ignore[assignment]
-                where = f"\n  the value is set at {origin}" if origin else ""
-                raise PuppetError(f"{resource.rid}: the parameter '{name}' {fault}{where}")
+    state = with_scope(state, with_variables(state.scope, variables))
+    check_parameters(reader, state, resource, definition, checked)
     return state
+
+
+def _pending(definition: Container, parameter: Parameter, reads: list[str] | None, given: Bindings) -> dict[str, Any]:
+    """A default cannot use its own parameter or a later one, unless that was given a value."""
+    parameters = definition.get_parameters()
+    later = [name for name in (parameters if reads is None else reads) if parameters[name].position >= parameter.position or not parameters[name].default]
+    return {name: Pending(name) for name in later if name not in given}
+
+
+def check_parameters(reader: InterpreterReader, state: InterpreterState, resource: Resource, definition: Container, bindings: Bindings) -> None:
+    plan = _plan(reader, state, definition, resource.source)
+    if not plan.allowed.issuperset(bindings):
+        raise unknown_attribute(resource.rid, next(name for name in bindings if name not in plan.allowed), plan.types)
+    if not plan.required.issubset(bindings):
+        missing = next(name for name in plan.types if name in plan.required and name not in bindings)
+        raise PuppetError(f"{resource.rid} needs a value for its parameter '{missing}'")
+    for name, (value, origin, _) in bindings.items():
+        expected = plan.types.get(name, ANY) or definition.get_parameters()[name].type(reader, state)[0]  # type: ignore[misc]
+        if type(value) not in expected.sure and (fault := parameter_fault(reader, state, expected, value)):
+            where = f"\n  the value is set at {origin}" if origin else ""
+            if not origin and definition.kind == "class" and (origin := reader.hiera_query.origin(reader, state, f"{definition.name}::{name}")):
+                where = f"\n  the value is set at {origin}, by the key {definition.name}::{name}"
+            raise PuppetError(f"{resource.rid}: the parameter '{name}' {fault}{where}")
 
 
 def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected: DataType, value: Value) -> str | None:

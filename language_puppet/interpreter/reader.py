@@ -60,6 +60,8 @@ class Parameter(NamedTuple):
     is_literal: bool  # the default needs no scope
     captures_rest: bool
     position: Position
+    reads: frozenset[str] | None = None  # the variables that the default names; None if it calls a function
+    has_literal_type: bool = True
 
 
 class Container(NamedTuple):
@@ -73,10 +75,8 @@ class Container(NamedTuple):
     module: str | None = ""
     parent: str | None = None
     pattern: Regexp | None = None
-
-    @property
-    def source(self) -> str:
-        return self.name if self.kind == "class" else f"{self.kind} {self.name}"
+    source: str = ""  # its name, after its kind unless it is a class
+    plans: Any = None  # a dict, in which `parameters` keeps what it has worked out from the definition alone
 
 
 class Program(NamedTuple):

@@ -80,17 +80,19 @@ def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
 
 def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Value, ...]:
     """The values of the attributes that identify a resource."""
-    given = dict(methods.implied_by(title))
-    for attribute in (*methods.key_attributes, "name"):
-        if attribute in bindings and bindings[attribute].value is not None:
-            given[attribute] = bindings[attribute].value
-    namevar = methods.namevar
-    name = given.get(namevar) or given.get("name") or title
-    return tuple([given.get(each) or (name if each in (namevar, "name") else None) for each in methods.key_attributes])
+    implied, namevar = methods.implied_by(title), methods.namevar
+
+    def value_of(attribute: str) -> Value:
+        return (attribute in bindings and bindings[attribute][0]) or implied.get(attribute)
+
+    name = value_of(namevar) or value_of("name") or title
+    if len(methods.key_attributes) == 1:
+        return (name,)
+    return tuple([name if each == "name" else value_of(each) or None for each in methods.key_attributes])
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
-    return (type_name, *map(key_of, flatten([key])))
+    return (type_name, *[part if part is None or type(part) is str else key_of(part) for part in flatten([key])])
 
 
 def find(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier) -> int | None:
@@ -107,8 +109,9 @@ def new_resource(
 ) -> Resource:
     """A resource of the current scope, with the defaults that are in force now."""
     container = state.scope.container
-    if defaults := defaults_for(state, container.number, rid.itype):
-        bindings = {**bindings, **{name: default for name, default in defaults.items() if name not in bindings}}
+    if rid.itype in state.declarations.defaulted:
+        for table in default_tables(state, container.number, rid.itype):
+            bindings = {**table, **bindings}
     tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname if odd_title is None else "")
     if "tag" in bindings:
         tags |= tags_of(bindings["tag"].value)

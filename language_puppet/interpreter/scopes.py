@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from language_puppet import limits
 from language_puppet.catalog.resource import Binding
@@ -53,7 +54,7 @@ def lookup(state: InterpreterState, name: str) -> Value:
     """The value of a variable by any form of its name, or ABSENT."""
     if "::" in name:
         owner, _, leaf = name.removeprefix("::").rpartition("::")
-        return lookup_in_class(state, owner.lower(), leaf) if owner else lookup_at_top(state, leaf)
+        return lookup_in_class(owner.lower(), state, leaf) if owner else lookup_at_top(state, leaf)
     if name.isdigit():
         captures = next(filter(None, (scope.captures for scope in enclosing_scopes(state))), ())
         return captures[int(name)] if int(name) < len(captures) else None
@@ -74,11 +75,11 @@ def lookup_at_top(state: InterpreterState, name: str) -> Value:
     return binding[0] if binding else ABSENT
 
 
-def lookup_in_class(state: InterpreterState, owner: str, name: str) -> Value:
+def lookup_in_class(owner: str, state: InterpreterState, name: str) -> Value:
     """A class shows its own variables and those that it inherits, but not those of the node or the top."""
     number = state.declarations.class_scopes.get(owner)
     while number is not None:
-        scope = scope_at(state, number)
+        scope = state.scope if state.scope.container.number == number else state.scopes[number]
         if binding := scope.variables.get(name) or scope.locals.get(name):
             return binding[0]
         number = scope.container.enclosing if scope.container.inherits else None
@@ -111,18 +112,18 @@ def unknown_variable(reader: InterpreterReader, state: InterpreterState, name: s
 
 def assign(state: InterpreterState, name: str, value: Value, position: Position | None) -> InterpreterState:
     variables, inner, outer, captures, depth, defaults, container = state.scope
-    earlier = variables.get(name) if outer is None else None if inner.get(name) is outer.get(name) else inner[name]
-    if name in RESERVED:
-        raise PuppetError(f"${name} is set by Puppet, and cannot be assigned", position)
-    if earlier:
-        where = f", at {earlier.position}" if getattr(earlier, "position", None) else ""
-        raise PuppetError(f"${name} is already assigned in this scope{where}", position)
+    earlier = variables.get(name) if outer is None else name in inner and inner[name] is not outer.get(name) and inner[name]
+    if earlier or name in RESERVED:
+        where = f", at {earlier.position}" if isinstance(earlier, Binding) and earlier.position else ""
+        raise PuppetError(f"${name} is {'set by Puppet' if name in RESERVED else f'already assigned in this scope{where}'}", position)
     added = {name: record(Binding, (value, position, container[2]))}
     if outer is None:
         variables = extended(variables, added)
     else:
         inner = extended(inner, added)
-    return with_scope(state, record(ScopeInformation, (variables, inner, outer, captures, depth, defaults, container)))
+    fields: list[Any] = list(state)
+    fields[0] = record(ScopeInformation, (variables, inner, outer, captures, depth, defaults, container))
+    return record(InterpreterState, fields)  # type: ignore[no-any-return]
 
 
 def captured(state: InterpreterState, captures: Captures | None) -> InterpreterState:
@@ -131,15 +132,16 @@ def captured(state: InterpreterState, captures: Captures | None) -> InterpreterS
 
 def switch(state: InterpreterState, scope: ScopeInformation) -> InterpreterState:
     """Makes `scope` the current one, in place of an older self or of another scope."""
-    current = state.scope
-    if current.container.number == scope.container.number:
-        return with_scope(state, scope)
-    return record(InterpreterState, (scope, state.scopes.set(current.container.number, current), *state[2:]))  # type: ignore[no-any-return]
+    fields: list[Any] = list(state)
+    current, fields[0] = state.scope, scope
+    if current.container is not scope.container:
+        fields[1] = state.scopes.set(current.container.number, current)
+    return record(InterpreterState, fields)  # type: ignore[no-any-return]
 
 
 def resume(state: InterpreterState, earlier: ScopeInformation) -> InterpreterState:
     """Goes back to a scope as it was left, but for the variables and defaults that it has gained since."""
-    now = scope_at(state, earlier.container.number)
+    now = state.scope if state.scope.container is earlier.container else state.scopes[earlier.container.number]
     if now.variables is not earlier.variables or now.defaults is not earlier.defaults:
         earlier = earlier._replace(variables=now.variables, defaults=now.defaults)
     return switch(state, earlier)

@@ -77,18 +77,23 @@ def lazy_body(body: ast.Body, source: Source) -> Lazy:
     return Lazy(lambda: stage_body(body, source))
 
 
+def stage_part(node: ast.Node, source: Source) -> tuple[Step | None, Value]:
+    """A step, or for a literal scalar no step and its value: the most common part of all needs no call."""
+    return (None, node[0]) if type(node) is ast.Literal or type(node) is ast.Name else (stage(node, source), None)
+
+
 def stage_list(nodes: Sequence[ast.Node], source: Source) -> Step:
     """Gives a new list of the values, with each `*array` spread out."""
-    steps = [(stage(node, source), isinstance(ast.without_parentheses(node), ast.Splat)) for node in nodes]
+    parts = [stage_part(node, source) for node in nodes]
+    known, steps = [value for _, value in parts], [(place, step) for place, (step, _) in enumerate(parts) if step]
+    spread = [place for place, _ in reversed(steps) if isinstance(ast.without_parentheses(nodes[place]), ast.Splat)]
 
     def each(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        values = []
-        for step, spreads in steps:
-            value, state = step(reader, state)
-            if spreads:
-                values += value
-            else:
-                values.append(value)
+        values = known.copy()
+        for place, step in steps:
+            values[place], state = step(reader, state)
+        for place in spread:
+            values[place : place + 1] = values[place]
         return values, state
 
     return each

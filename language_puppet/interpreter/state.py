@@ -115,6 +115,7 @@ class Declarations(NamedTuple):
     arrows: PVector[Arrow] = pvector()
     overriding: frozenset[str] = frozenset()  # sources whose collectors have overridden something
     node_scope: int = TOP_SCOPE
+    defaulted: frozenset[str] = frozenset()  # the types for which some scope has defaults
 
 
 class InterpreterState(NamedTuple):
@@ -143,21 +144,25 @@ def setter(kind: type[Record], field: str) -> Callable[[Record, Any], Record]:
 
 
 with_scope = setter(InterpreterState, "scope")
-with_resources = setter(InterpreterState, "resources")
 with_declarations = setter(InterpreterState, "declarations")
 with_rendered = setter(InterpreterState, "rendered")
 with_memo = setter(InterpreterState, "memo")
 with_variables = setter(ScopeInformation, "variables")
 with_captures = setter(ScopeInformation, "captures")
-with_bindings = setter(Resource, "bindings")
+_DECLARATION_PLACES = {name: place for place, name in enumerate(Declarations._fields)}
 
 
 def with_resource(state: InterpreterState, number: int, resource: Resource) -> InterpreterState:
-    return with_resources(state, state.resources.set(number, resource))
+    fields: list[Any] = list(state)
+    fields[2] = state.resources.set(number, resource)
+    return record(InterpreterState, fields)  # type: ignore[no-any-return]
 
 
 def declared(state: InterpreterState, **changes: Any) -> InterpreterState:
-    return with_declarations(state, state.declarations._replace(**changes))
+    fields = list(state.declarations)
+    for name, value in changes.items():
+        fields[_DECLARATION_PLACES[name]] = value
+    return with_declarations(state, record(Declarations, fields))
 
 
 def logged(state: InterpreterState, entry: LogEntry) -> InterpreterState:

@@ -8,14 +8,14 @@ from typing import Any
 from language_puppet.catalog.resource import Binding, RIdentifier
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.collectors import add_collection
-from language_puppet.interpreter.declarations import declare, set_defaults
+from language_puppet.interpreter.declarations import Declarable, declarable, declare, set_defaults
 from language_puppet.interpreter.monad import FAULTS, Do, InterpreterMonad, Step, Stepped, ask, do, failure, get
 from language_puppet.interpreter.overrides import add_override
 from language_puppet.interpreter.queries import comparison
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.relationships import add_relationship
 from language_puppet.interpreter.resources import as_attribute, as_bindings, identifier, known_resource_type
-from language_puppet.interpreter.staging import stage, stages, start_of
+from language_puppet.interpreter.staging import remembered, stage, stage_part, stages, start_of
 from language_puppet.interpreter.state import InterpreterState, ResourceModifier, ResRefOverride, RSearchExpression, Setting, record
 from language_puppet.pcore.mismatch import described
 from language_puppet.pcore.references import ClassType, ResourceType
@@ -29,23 +29,39 @@ def _action(node: ast.Node, source: Source) -> InterpreterMonad[Value]:
 
 
 def _settings(attributes: Sequence[ast.Attribute], source: Source) -> InterpreterMonad[list[Setting]]:
-    staged = [(each.name, stage(each.value, source), start_of(each, source), each.operator == "+>") for each in attributes]
+    staged = [(each, _bindings([each], source)) for each in attributes]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        settings, origin = [], state.scope.container.source
-        for name, evaluate, position, appends in staged:
-            value, state = evaluate(reader, state)
-            try:
-                if name == "*":
-                    settings += settings_from(value, position, origin)
-                else:
-                    binding = record(Binding, (value if type(value) is str else as_attribute(value), position, origin))
-                    settings.append((name, binding, appends))  # type: ignore[arg-type]
-            except FAULTS as fault:
-                raise failure(fault, state, position) from None
+        settings = []
+        for attribute, evaluate in staged:
+            bindings, state = evaluate(reader, state)
+            settings += [Setting(name, binding, attribute.operator == "+>") for name, binding in bindings.items()]
         return settings, state
 
     return InterpreterMonad(step)
+
+
+def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
+    staged = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
+
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        bindings, origin = {}, state.scope.container.source
+        try:
+            for name, evaluate, value, position in staged:
+                if evaluate:
+                    value, state = evaluate(reader, state)
+                    if name == "*":
+                        bindings = as_bindings([*(Setting(*pair) for pair in bindings.items()), *settings_from(value, position, origin)])
+                        continue
+                    value = value if type(value) is str else as_attribute(value)
+                if name in bindings:
+                    raise PuppetError(f"the attribute '{name}' is set twice")
+                bindings[name] = record(Binding, (value, position, origin))
+        except FAULTS as fault:
+            raise failure(fault, state) from None
+        return bindings, state
+
+    return step
 
 
 def settings_from(attributes: Value, position: Position | None, origin: str) -> list[Setting]:
@@ -61,45 +77,55 @@ def _type_name(value: Value) -> str:
 
 
 def _titles(value: Value, position: Position) -> list[Value]:
-    titles = [value] if type(value) is str else flatten([value])
+    titles = flatten([value])
     for title in titles:
         if title is not DEFAULT and not (isinstance(title, str) and title):
             raise PuppetError(f"a title must be a string that is not empty, but got {described(title)}", position)
     return titles
 
 
+def _declared_type(node: ast.Node, source: Source) -> Step:
+    def resolve(reader: InterpreterReader, value: Value) -> Declarable:
+        if not isinstance(node.target if isinstance(node, ast.Access) else node, ast.Name | ast.TypeName):
+            raise PuppetError("to declare a resource whose type is computed, write Resource[$type] { ... }")
+        return declarable(reader, value if isinstance(node, ast.Name) else "class" if value == ClassType() else _type_name(value))
+
+    step = _action(node, source).bind(lambda value: ask.map(lambda reader: resolve(reader, value))).step
+    return remembered(step) if isinstance(node, ast.Name) else step
+
+
 @stages(ast.ResourceDeclaration)
 def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
-    position, named = start_of(node, source), _action(node.type, source)
-    bodies = [(_action(body.title, source), _settings(body.attributes, source), start_of(body, source)) for body in node.bodies]
+    position, declared_type = start_of(node, source), _declared_type(node.type, source)
+    bodies = [(stage(body.title, source), _bindings(body.attributes, source), start_of(body, source)) for body in node.bodies]
 
-    @do
-    def run() -> Do[Value]:
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         """Every body is evaluated before anything is declared. One titled `default` fills the gaps of the others."""
-        if isinstance(node.type, ast.Name):
-            type_name = node.type.value
-        elif isinstance(node.type.target if isinstance(node.type, ast.Access) else node.type, ast.TypeName):
-            type_name = "class" if (value := (yield from named)) == ClassType() else _type_name(value)
-        else:
-            raise PuppetError("to declare a resource whose type is computed, write Resource[$type] { ... }")
-        evaluated, seen, shared = [], set(), {}
-        for title, settings, place in bodies:
-            titles = _titles((yield from title), place)
-            for each in titles:
-                if each in seen:
-                    raise PuppetError(f"the title '{each}' stands twice in this declaration")
-                seen.add(each)
-            bindings = as_bindings((yield from settings))
-            if DEFAULT in titles:
-                titles.remove(DEFAULT)
-                shared = bindings
-            evaluated.append((titles, bindings))
-        rids: list[RIdentifier] = []
-        for titles, bindings in evaluated:
-            rids += yield from declare(type_name, titles, shared | bindings if shared else bindings, node.form, position)
-        return tuple([ResourceType(*rid) for rid in rids])
+        try:
+            what, state = declared_type(reader, state)
+            evaluated, shared, references = [], None, []
+            seen: set[Value] = set()
+            for title_step, attributes_step, place in bodies:
+                title, state = title_step(reader, state)
+                titles = [title] if type(title) is str and title else _titles(title, place)
+                for title in titles:
+                    if title in seen:
+                        raise PuppetError(f"the title '{title}' stands twice in this declaration")
+                    seen.add(title)
+                bindings, state = attributes_step(reader, state)
+                if DEFAULT in titles:
+                    titles.remove(DEFAULT)
+                    shared = bindings
+                evaluated.append((titles, bindings))
+            for titles, bindings in evaluated:
+                titles, state = declare(reader, state, what, titles, shared | bindings if shared else bindings, node.form, position)
+                for title in titles:
+                    references.append(ResourceType(what.name, title))
+            return tuple(references), state
+        except FAULTS as fault:
+            raise failure(fault, state, position) from None
 
-    return run().placed(position).step
+    return step
 
 
 @stages(ast.ResourceDefaults)
@@ -121,7 +147,7 @@ def _override(node: ast.ResourceOverride, source: Source) -> Step:
 
     @do
     def run() -> Do[Value]:
-        value, changes = (yield from named), tuple(map(Setting._make, (yield from settings)))
+        value, changes = (yield from named), tuple((yield from settings))
         for each in flatten([value]):
             if not isinstance(each, ResourceType) or each.title is None:
                 raise PuppetError(f"only a resource can be overridden, but got {described(each)}")
@@ -141,7 +167,7 @@ def _collector(node: ast.Collector, source: Source) -> Step:
         if name.lower() == "class":
             raise PuppetError("classes cannot be collected")
         type_name = RIdentifier.of(known_resource_type((yield from ask), name).name, "").itype
-        changes = tuple(map(Setting._make, (yield from settings)))
+        changes = tuple((yield from settings))
         search = (yield from query) if query else None
         here = (yield from get).scope.container
         return (yield from add_collection(ResourceModifier(type_name, search, node.exported, changes, position, here.source, here.number)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from language_puppet.values.model import ARRAY, DEFAULT, Binary, Hash, PuppetType, Value
+from language_puppet.values.model import ARRAY, ATOMS, DEFAULT, Binary, Hash, PuppetType, Value
 from language_puppet.values.text import interpolated, quoted
 from language_puppet.values.times import TimeData
 from language_puppet.values.versions import Version, VersionRange
@@ -46,7 +46,10 @@ class Word(str):
 
 
 class DataType(PuppetType):
+    """`sure` holds Python classes whose every instance is accepted: a test on it often saves the call of `accepts`."""
+
     name = "Any"
+    sure: frozenset[type] = frozenset()
 
     def accepts(self, value: Value) -> bool:
         return True
@@ -105,6 +108,7 @@ class UnitType(DataType):
 
 class UndefType(DataType):
     name = "Undef"
+    sure = frozenset([type(None)])
 
     def accepts(self, value: Value) -> bool:
         return value is None
@@ -143,6 +147,7 @@ class TypeReference(DataType):
 
 
 ANY = DataType()
+ANY.sure = ATOMS | {tuple, Hash}
 UNIT = UnitType()
 UNDEF = UndefType()
 

@@ -25,6 +25,7 @@ class CollectionType(Container):
 
     def __init__(self, size: Size | None = None) -> None:
         self.size = size
+        self.sure = frozenset(() if size else (*ARRAY, Hash))
 
     def accepts(self, value: Value) -> bool:
         return (isinstance(value, ARRAY) or type(value) is Hash) and (not self.size or self.size.holds(len(value)))
@@ -52,17 +53,26 @@ def _counts_as_written(container: Container) -> Size:
     return container.counts
 
 
+def _all_fit(expected: DataType, values: Iterable[Value]) -> bool:
+    sure = expected.sure
+    for value in values:  # noqa: SIM110
+        if type(value) not in sure and not expected.accepts(value):
+            return False
+    return True
+
+
 class ArrayType(Container):
     name = "Array"
 
     def __init__(self, element: DataType = ANY, size: Size | None = None) -> None:
         self.element = UNIT if size == EMPTY else element
         self.size = size
+        self.sure = frozenset(ARRAY if element is ANY and not size else ())
 
     def accepts(self, value: Value) -> bool:
         if not isinstance(value, ARRAY) or (self.size and not self.size.holds(len(value))):
             return False
-        return self.element is ANY or all(map(self.element.accepts, value))
+        return self.element is ANY or _all_fit(self.element, value)
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         if not isinstance(other, ArrayType | TupleType) or not self.counts.covers(_counts_as_written(other)):
@@ -138,12 +148,12 @@ class HashType(Container):
     def __init__(self, key: DataType = ANY, value: DataType = ANY, size: Size | None = None) -> None:
         self.key, self.value = (UNIT, UNIT) if size == EMPTY else (key, value)
         self.size = size
+        self.sure = frozenset([Hash] if key is value is ANY and not size else ())
 
     def accepts(self, value: Value) -> bool:
         if type(value) is not Hash or (self.size and not self.size.holds(len(value))):
             return False
-        keys_fit = self.key is ANY or all(map(self.key.accepts, value))
-        return keys_fit and (self.value is ANY or all(map(self.value.accepts, value.values())))
+        return (self.key is ANY or _all_fit(self.key, value)) and (self.value is ANY or _all_fit(self.value, value.entries.values()))
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         if not isinstance(other, HashType | StructType) or not self.counts.covers(_counts_as_written(other)):

@@ -103,6 +103,10 @@ class IteratorType(Wrapper):
 class IterableType(IteratorType):
     name = "Iterable"
 
+    def __init__(self, inner: DataType | None = None) -> None:
+        super().__init__(inner)
+        self.sure = frozenset(() if inner else (*ARRAY, Hash))
+
     def accepts(self, value: Value) -> bool:
         if not self.inner or self.inner == ANY:
             return type(value) is Hash or items_of(value) is not None

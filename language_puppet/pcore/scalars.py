@@ -16,9 +16,12 @@ from language_puppet.values.times import TimeData, Timespan, Timestamp
 from language_puppet.values.uri import Uri
 from language_puppet.values.versions import Version, VersionRange, joined
 
+_STRINGS: frozenset[type] = frozenset([str])
+
 
 class ScalarType(DataType):
     name = "Scalar"
+    sure = frozenset([str, int, float, bool])
 
     def accepts(self, value: Value) -> bool:
         return isinstance(value, str | int | float | Regexp | TimeData | Version | VersionRange)
@@ -38,11 +41,14 @@ class ScalarDataType(ScalarType):
 
 
 class RangeType(ScalarType):
+    unbounded: frozenset[type] = frozenset()
+
     def __init__(self, low: Any = -math.inf, high: Any = math.inf) -> None:
         if low > high:
             raise PuppetError(f"the lower bound of {self.name}[{low}, {high}] is above the upper one")
         self.low = low
         self.high = high
+        self.sure = self.unbounded if (low, high) == (-math.inf, math.inf) else frozenset()
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         return isinstance(other, type(self)) and self.low <= other.low and other.high <= self.high
@@ -56,6 +62,7 @@ class RangeType(ScalarType):
 
 class NumericType(RangeType, ScalarDataType):
     name = "Numeric"
+    unbounded = NUMBER
 
     def accepts(self, value: Value) -> bool:
         return type(value) in NUMBER and self.low <= value <= self.high
@@ -63,6 +70,7 @@ class NumericType(RangeType, ScalarDataType):
 
 class IntegerType(NumericType):
     name = "Integer"
+    unbounded = frozenset([int])
 
     def accepts(self, value: Value) -> bool:
         return type(value) is int and self.low <= value <= self.high
@@ -77,6 +85,7 @@ class IntegerType(NumericType):
 
 class FloatType(NumericType):
     name = "Float"
+    unbounded = frozenset([float])
 
     def accepts(self, value: Value) -> bool:
         return type(value) is float and self.low <= value <= self.high
@@ -112,6 +121,7 @@ class BooleanType(ScalarDataType):
 
     def __init__(self, value: bool | None = None) -> None:
         self.value = value
+        self.sure = frozenset([bool] if value is None else [])
 
     def accepts(self, value: Value) -> bool:
         return type(value) is bool and (self.value is None or self.value is value)
@@ -129,6 +139,7 @@ class BooleanType(ScalarDataType):
 class TextType(ScalarDataType):
     """String, Enum or Pattern. `known` lists the instances, where the type names them."""
 
+    sure: frozenset[type] = frozenset()
     known: tuple[str, ...] = ()
     size: Size | None = None
     ignores_case = False
@@ -149,6 +160,8 @@ class StringType(TextType):
     def __init__(self, size: Size | None = None, value: str | None = None) -> None:
         self.size = size
         self.known = () if value is None else (value,)
+        if size is None and value is None:
+            self.sure = _STRINGS
 
     def accepts(self, value: Value) -> bool:
         if not isinstance(value, str):
@@ -229,6 +242,7 @@ class PatternType(TextType):
 
 class RegexpType(ScalarType):
     name = "Regexp"
+    sure = frozenset()
 
     def __init__(self, pattern: Regexp | None = None) -> None:
         self.pattern = pattern
@@ -245,6 +259,7 @@ class RegexpType(ScalarType):
 
 class SemVerType(ScalarType):
     name = "SemVer"
+    sure = frozenset()
 
     def __init__(self, ranges: Iterable[VersionRange] = ()) -> None:
         self.ranges = tuple(ranges)

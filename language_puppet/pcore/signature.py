@@ -23,15 +23,15 @@ class Signature:
         repeats = bool(self.parameters) and self.parameters[-1][-1] in "*+"
         self.fewest = sum(parameter[-1] not in "?*" for parameter in self.parameters)
         self.most = math.inf if repeats else len(self.types)
-        self.checks = [(place, each.accepts) for place, each in enumerate(self.types) if each is not ANY]
+        self.checks = [(place, each.sure, each.accepts) for place, each in enumerate(self.types) if each is not ANY]
         self.rest = self.types[-1].accepts if repeats and self.types[-1] is not ANY else None
 
     def takes(self, arguments: Sequence[Value]) -> bool:
         count = len(arguments)
         if not self.fewest <= count <= self.most:
             return False
-        for place, accepts in self.checks:
-            if place < count and not accepts(arguments[place]):
+        for place, sure, accepts in self.checks:
+            if place < count and type(arguments[place]) not in sure and not accepts(arguments[place]):
                 return False
         return self.rest is None or all(map(self.rest, arguments[len(self.types) :]))
 

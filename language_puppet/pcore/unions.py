@@ -18,7 +18,7 @@ from language_puppet.pcore.scalars import (
     StringType,
     TextType,
 )
-from language_puppet.values.model import Value
+from language_puppet.values.model import Hash, Value
 
 
 class Wrapper(DataType):
@@ -59,6 +59,10 @@ class _UndefWrapper(Wrapper):
 class OptionalType(_UndefWrapper):
     name = "Optional"
 
+    def __init__(self, inner: DataType | None = None) -> None:
+        super().__init__(inner)
+        self.sure = UNDEF.sure | inner.sure if inner else UNDEF.sure
+
     def accepts(self, value: Value) -> bool:
         return value is None or (self.inner is not None and self.inner.accepts(value))
 
@@ -92,8 +96,11 @@ class VariantType(DataType):
 
     def __init__(self, members: tuple[DataType, ...] = ()) -> None:
         self.members = members
+        self.sure = frozenset().union(*(member.sure for member in members))
 
     def accepts(self, value: Value) -> bool:
+        if type(value) in self.sure:
+            return True
         for member in self.members:  # noqa: SIM110 (a generator would double the time)
             if member.accepts(value):
                 return True
@@ -179,6 +186,15 @@ _MERGES: list[tuple[Callable[[Any], bool], Callable[[list[Any]], list[DataType]]
 ]
 
 
+_OTHER_SCALARS = {"Undef", "Boolean", "Integer", "Float", "Numeric", "Default", "Binary", "Sensitive", "Type", "URI"}
+_TEXTS = {"String", "Enum", "Pattern", "Scalar", "ScalarData"}
+_NEVER = [  # types that never accept a string, an array, a hash
+    _OTHER_SCALARS | {"Array", "Tuple", "Hash", "Struct"},
+    _OTHER_SCALARS | _TEXTS | {"Hash", "Struct"},
+    _OTHER_SCALARS | _TEXTS | {"Array", "Tuple"},
+]
+
+
 class Named(DataType):
     """A type that is defined after it is named, so that its definition can refer to it."""
 
@@ -213,14 +229,23 @@ class Alias(Named):
             raise PuppetError(f"the type {self.name} is defined by nothing but itself")
         if isinstance(self.target, VariantType):
             self.target = variant(member for member in self.target.members if member is not self)
+        self.sure = self.target.sure
 
     @cached_property
-    def _plain(self) -> DataType:
-        """The same instances, with the aliases and unions at the top taken apart; they could form a loop."""
-        return variant(_alternatives(self, set()))
+    def _by_class(self) -> dict[type, list[DataType]]:
+        """The types that could accept a value, by its class. Aliases and unions are taken apart: they could loop."""
+        members = list(dict.fromkeys(_alternatives(self, set())))
+        texts, arrays, hashes = ([each for each in members if each.name not in others] for others in _NEVER)
+        return {object: members, str: texts, tuple: arrays, Hash: hashes}
 
     def accepts(self, value: Value) -> bool:
-        return self._plain.accepts(value)
+        if (kind := type(value)) in self.sure:
+            return True
+        candidates = self._by_class
+        for member in candidates[kind if kind in candidates else object]:  # noqa: SIM110
+            if member.accepts(value):
+                return True
+        return False
 
     def covers(self, other: DataType, assumed: Assumed = frozenset()) -> bool:
         return self is other or other.fits(self, assumed)

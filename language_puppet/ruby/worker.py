@@ -129,7 +129,7 @@ class _Conversation:
         if service in ("variable", "variables", "call", "call_older", "find_resource", "container"):
             self.roots.append(value)
             return ["watch", value], state
-        return ["answer", value], state
+        return ["fixed" if service == "facts" else "answer", value], state
 
     def _with_changes(self, state: InterpreterState, changes: Any) -> InterpreterState:
         worker = self.worker

@@ -18,12 +18,11 @@ class _Layered(Mapping[K, V]):
     of insertion, which a `PMap` does not, and is several times as quick up to a million entries.
     """
 
-    __slots__ = ("later", "shared", "size")
+    __slots__ = ("later", "shared")
 
-    def __init__(self, shared: dict[K, V], later: dict[K, V], size: int) -> None:
+    def __init__(self, shared: dict[K, V], later: dict[K, V]) -> None:
         self.shared = shared
         self.later = later
-        self.size = size
 
     def __getitem__(self, key: K) -> V:
         return self.later[key] if key in self.later else self.shared[key]
@@ -35,7 +34,7 @@ class _Layered(Mapping[K, V]):
         return key in self.later or key in self.shared
 
     def __len__(self) -> int:
-        return self.size
+        return len(self.shared) + len(self.later) - sum(map(self.shared.__contains__, self.later))
 
     def __iter__(self) -> Iterator[K]:
         return iter(self.shared | self.later)
@@ -54,11 +53,10 @@ def extended(table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
             return table | more
         shared, later = table, more
     else:
-        assert isinstance(table, _Layered)
-        shared, later = table.shared, table.later | more
+        shared, later = table.shared, table.later | more  # type: ignore[attr-defined]
     if len(later) ** 2 > len(shared):
         return shared | later
-    return _Layered(shared, later, len(table) + len([key for key in more if key not in table]))
+    return _Layered(shared, later)
 
 
 def as_dict(table: Mapping[K, V]) -> dict[K, V]:

@@ -32,6 +32,8 @@ module Shim
       end
 
       def deep_freeze(value)
+        return value if value.frozen?
+
         value.each { |item| deep_freeze(item) } if value.is_a?(Array) || value.is_a?(Hash)
         value.freeze
       end

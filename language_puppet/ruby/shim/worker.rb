@@ -63,9 +63,9 @@ module Shim
 
     def listen
       line = INPUT.gets or exit!(0)
-      message = JSON.parse(line.force_encoding('UTF-8'), allow_nan: true, max_nesting: false)
       @has_tags = line.include?('\\u0000')
-      message
+      is_fixed = !@has_tags && line.start_with?('["fixed')
+      JSON.parse(line.force_encoding('UTF-8'), allow_nan: true, max_nesting: false, freeze: is_fixed)
     end
 
     def decoded(data)
@@ -76,7 +76,7 @@ module Shim
       loop do
         kind, *parts = listen
         case kind
-        when 'answer' then return decoded(parts[0])
+        when 'answer', 'fixed' then return decoded(parts[0])
         when 'watch' then return request.watch.add(decoded(parts[0]))
         when 'raise' then raise passing(*parts)
         when 'block' then conclude { request.blocks[parts[0]].call(*decoded(parts[1])) }
