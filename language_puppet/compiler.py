@@ -64,7 +64,12 @@ class Compiler:
         self._allows_programs = ruby is not False
         self._seconds = ruby_timeout
         self._lock = threading.RLock()
-        self._worker = Worker(ruby, lambda: [f"{root}/lib" for root in layout.modules.values() if files.is_folder(f"{root}/lib")], ruby_timeout, self._is_literal)
+        self._worker = Worker(
+            ruby,
+            lambda: [f"{root}/lib" for root in layout.modules.values() if files.is_folder(f"{root}/lib")],
+            ruby_timeout,
+            self._is_literal,
+        )
         self._bridge = Bridge(self._worker, files, disk_cache)
         given = {name: PythonFunction(name, function) for name, function in (functions or {}).items()}
         self._loader = Loader(layout, files, disk_cache, self._bridge, given, stdlib)
@@ -84,7 +89,9 @@ class Compiler:
         """Ends the Ruby worker, if there is one."""
         self._worker.close()
 
-    def get_catalog(self, node: str, facts: Mapping[str, Any] | None = None, **node_data: Any) -> Result[Compiled, PuppetError]:
+    def get_catalog(
+        self, node: str, facts: Mapping[str, Any] | None = None, **node_data: Any
+    ) -> Result[Compiled, PuppetError]:
         """Takes the keywords of `reader`."""
         return self.run(node, facts, **node_data).result
 
@@ -119,9 +126,22 @@ class Compiler:
     ) -> InterpreterReader:
         """`trusted` adds to `$trusted`. `classes` and `parameters` are what a node classifier would give."""
         hostname, _, domain = node.partition(".")
-        usual = {"authenticated": "remote", "certname": node, "extensions": {}, "hostname": hostname, "domain": domain or None, "external": {}}
+        usual = {
+            "authenticated": "remote",
+            "certname": node,
+            "extensions": {},
+            "hostname": hostname,
+            "domain": domain or None,
+            "external": {},
+        }
         information = NodeInformation(
-            *(node, self._environment, as_facts(facts or {}), from_python(usual | dict(trusted or {})), self._server_facts),
+            *(
+                node,
+                self._environment,
+                as_facts(facts or {}),
+                from_python(usual | dict(trusted or {})),
+                self._server_facts,
+            ),
             *(as_classes(classes), from_python(parameters or Hash({}))),
         )
         loader = self._loader
@@ -157,7 +177,9 @@ class Compiler:
         return False
 
 
-def compile_source(text: str, facts: Mapping[str, Any] | None = None, node: str = "localhost", **options: Any) -> Result[Compiled, PuppetError]:
+def compile_source(
+    text: str, facts: Mapping[str, Any] | None = None, node: str = "localhost", **options: Any
+) -> Result[Compiled, PuppetError]:
     """Compiles one manifest. The options are those of `Compiler`."""
     with Compiler.from_files({"manifests/site.pp": text}, **options) as compiler:
         return compiler.get_catalog(node, facts)

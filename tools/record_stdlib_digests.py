@@ -13,8 +13,12 @@ from language_puppet.functions.stdlib.registry import OLDER
 
 lines = []
 for name in sorted(NAMES):
-    path = Path(sys.argv[1], "lib/puppet", "parser/functions" if name in OLDER else "functions", name.replace("::", "/") + ".rb")
-    digests = verified.VERIFIED.get(name, "").split() + ([source_digest(path.read_bytes().decode())] if path.exists() else [])
+    path = Path(
+        sys.argv[1], "lib/puppet", "parser/functions" if name in OLDER else "functions", name.replace("::", "/") + ".rb"
+    )
+    digests = verified.VERIFIED.get(name, "").split() + (
+        [source_digest(path.read_bytes().decode())] if path.exists() else []
+    )
     lines.append(f'    "{name}": "{" ".join(dict.fromkeys(digests))}",\n')
 header = '"""For each function, the digests of the Ruby files that ours was tested against. A script in tools/ writes this."""\n'
 Path(verified.__file__).write_text(header + "\nVERIFIED = {\n" + "".join(lines) + "}\n")

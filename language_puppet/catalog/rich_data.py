@@ -34,7 +34,10 @@ def to_data(value: Value) -> Any:
     if isinstance(value, ARRAY):
         return [to_data(item) for item in value]
     if kind is Hash:
-        if all(type(key) is str or type(key) is ResourceReference for key in value.entries) and "__ptype" not in value.entries:
+        if (
+            all(type(key) is str or type(key) is ResourceReference for key in value.entries)
+            and "__ptype" not in value.entries
+        ):
             return {str(key): to_data(item) for key, item in value.items()}
         return {"__ptype": "Hash", "__pvalue": [to_data(side) for pair in value.items() for side in pair]}
     if kind is str:

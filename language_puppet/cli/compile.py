@@ -26,7 +26,10 @@ def _pairs(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 
 def _settings(context: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
     words = {"true": True, "false": False}
-    return {name: int(text) if re.fullmatch("[0-9]{1,18}", text) else words.get(text, text) for name, text in _pairs(context, option, given).items()}
+    return {
+        name: int(text) if re.fullmatch("[0-9]{1,18}", text) else words.get(text, text)
+        for name, text in _pairs(context, option, given).items()
+    }
 
 
 def _pattern(_context: click.Context, _option: click.Parameter, given: str | None) -> re.Pattern[str]:
@@ -46,23 +49,59 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--enc", type=_FILE, help="A node classifier to run, or a YAML file of its answer.")
 @click.option("--modulepath", metavar="A:B", help="Folders of modules, instead of those of environment.conf.")
 @click.option("--environment", default="production", show_default=True, help="The environment's name.")
-@click.option("--setting", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="One of Puppet's settings.")
-@click.option("--server-fact", "server_facts", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="An entry of $server_facts.")
+@click.option(
+    "--setting", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="One of Puppet's settings."
+)
+@click.option(
+    "--server-fact",
+    "server_facts",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_pairs,
+    help="An entry of $server_facts.",
+)
 @click.option("--stdlib", is_flag=True, help="Provide stdlib's functions without the module.")
 @click.option("--ruby", metavar="PROGRAM", help="The Ruby that runs modules' Ruby code.")
 @click.option("--no-ruby", is_flag=True, help="Run no Ruby and no generate(), for code that is not trusted.")
-@click.option("--ruby-timeout", type=click.FloatRange(0, 86400, min_open=True), default=60, show_default=True, metavar="SECONDS", help="The limit for one call into Ruby.")
+@click.option(
+    "--ruby-timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="The limit for one call into Ruby.",
+)
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache on disk.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text", show_default=True, help="JSON is what an agent is sent, secrets included.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+    help="JSON is what an agent is sent, secrets included.",
+)
 @click.option("--type", "types", multiple=True, metavar="TYPE", help="Only resources of this type.")
 @click.option("--title", metavar="REGEXP", callback=_pattern, help="Only resources whose title matches.")
 @click.option("--content", metavar="PATH", help="Print only the content of this file resource.")
 @click.option("--exported", is_flag=True, help="The resources that the node exports, instead of its catalog.")
-def compile_command(directory: str, node: str, form: str, types: tuple[str, ...], title: re.Pattern[str], content: str | None, exported: bool, **options: Any) -> None:
+def compile_command(
+    directory: str,
+    node: str,
+    form: str,
+    types: tuple[str, ...],
+    title: re.Pattern[str],
+    content: str | None,
+    exported: bool,
+    **options: Any,
+) -> None:
     """Compile a node's catalog from the environment in DIRECTORY."""
     compiled = _compile(directory, node, options)
     source, wanted = compiled.exported if exported else compiled.catalog, {each.lower() for each in types}
-    resources = [each for each in source.values() if (not wanted or each.rid.itype.lower() in wanted) and title.search(each.rid.iname)]
+    resources = [
+        each
+        for each in source.values()
+        if (not wanted or each.rid.itype.lower() in wanted) and title.search(each.rid.iname)
+    ]
     if content is not None:
         sys.stdout.buffer.write(_content(resources, content))
     elif form == "json":
@@ -86,7 +125,9 @@ def _compile(directory: str, node: str, options: dict[str, Any]) -> Compiled:
         classification = classify(options["enc"], node) if options["enc"] else Classification()
         compiler = Compiler(
             directory,
-            None if options["modulepath"] is None else [each for each in options["modulepath"].split(os.pathsep) if each],
+            None
+            if options["modulepath"] is None
+            else [each for each in options["modulepath"].split(os.pathsep) if each],
             options["settings"],
             options["server_facts"],
             environment=options["environment"],
@@ -112,7 +153,13 @@ def _content(resources: list[Resource], path: str) -> bytes:
     from language_puppet.values.model import Binary, encode
     from language_puppet.values.text import interpolated
 
-    files = {name: each for each in resources if each.rid.itype == "File" for name in (each.get("path"), each.rid.iname) if isinstance(name, str)}
+    files = {
+        name: each
+        for each in resources
+        if each.rid.itype == "File"
+        for name in (each.get("path"), each.rid.iname)
+        if isinstance(name, str)
+    }
     if path not in files:
         raise click.UsageError(f"the catalog has no file '{path}'{did_you_mean(path, files)}")
     if (content := files[path].get("content")) is None:

@@ -13,7 +13,13 @@ from language_puppet.errors import Position, PuppetError
 if TYPE_CHECKING:
     from language_puppet.interpreter.state import LogEntry
 
-_LABELS = {"syntax": "syntax error", "evaluation": "error", "limit": "limit", "unsupported": "unsupported", "internal": "internal error"}
+_LABELS = {
+    "syntax": "syntax error",
+    "evaluation": "error",
+    "limit": "limit",
+    "unsupported": "unsupported",
+    "internal": "internal error",
+}
 _MOST_FRAMES = 30
 _WIDEST_LINE = 160
 
@@ -32,7 +38,10 @@ def show_error(error: PuppetError) -> None:
     if error.position:
         lines += [f"  at {harmless(str(error.position))}", *_excerpt(error.position)]
     runs = [(frame, len(list(run))) for frame, run in groupby(error.stack)]
-    lines += [f"  in {harmless(str(frame))}" + (f" ({count} times)" if count > 1 else "") for frame, count in runs[:_MOST_FRAMES]]
+    lines += [
+        f"  in {harmless(str(frame))}" + (f" ({count} times)" if count > 1 else "")
+        for frame, count in runs[:_MOST_FRAMES]
+    ]
     lines += [f"  and {len(runs) - _MOST_FRAMES} more"] if len(runs) > _MOST_FRAMES else []
     click.echo("\n".join(lines), err=True)
 

@@ -12,12 +12,19 @@ from language_puppet.values.model import Value
 
 def resource_text(resource: Resource) -> str:
     form, (type_name, title) = "@@" if resource.virtual else "", resource.rid
-    place = click.style(f"  # {harmless(resource.position.file)}:{resource.position.line}", dim=True) if resource.position else ""
+    place = (
+        click.style(f"  # {harmless(resource.position.file)}:{resource.position.line}", dim=True)
+        if resource.position
+        else ""
+    )
     head = f"{click.style(form + type_name.lower(), fg='blue', bold=True)} {{ {click.style(harmless(written(title)), bold=True)}:"
     if not resource.bindings:
         return f"{head} }}{place}"
     width = max(map(len, resource.bindings))
-    lines = [f"  {click.style(name.ljust(width), fg='cyan')} => {_value_text(value)}," for name, value in resource.attributes.items()]
+    lines = [
+        f"  {click.style(name.ljust(width), fg='cyan')} => {_value_text(value)},"
+        for name, value in resource.attributes.items()
+    ]
     return "\n".join([head + place, *lines, "}"])
 
 

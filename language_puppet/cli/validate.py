@@ -16,7 +16,13 @@ _DATA = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json"}
 
 @click.command("validate")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(exists=True))
-@click.option("--strict", type=click.Choice(["off", "warning", "error"]), default="error", show_default=True, help="Puppet's setting of that name.")
+@click.option(
+    "--strict",
+    type=click.Choice(["off", "warning", "error"]),
+    default="error",
+    show_default=True,
+    help="Puppet's setting of that name.",
+)
 def validate_command(paths: tuple[str, ...], strict: str) -> None:
     """Check manifests, EPP templates and Hiera files, and report each that is bad.
 
@@ -37,7 +43,9 @@ def _files_in(top: str) -> Iterator[str]:
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "plans")
         parts = os.path.relpath(folder, os.path.dirname(os.path.abspath(top))).split(os.sep)
         endings = (".pp", ".epp", *(_DATA if {"data", "hieradata"} & set(parts) else ()))
-        yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(endings) or name == "hiera.yaml")
+        yield from (
+            os.path.join(folder, name) for name in sorted(names) if name.endswith(endings) or name == "hiera.yaml"
+        )
 
 
 def _validate(path: str, strict: bool) -> None:

@@ -24,7 +24,12 @@ def _our_version() -> bytes:
     """The sizes and times of our own files count too, so that a checkout never reads what older code wrote."""
     root = os.path.dirname(language_puppet.__file__)
     folders = [os.path.join(root, name) for name in ("syntax", "values", "hiera", "ruby/shim")]
-    files = sorted((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns) for folder in folders for entry in os.scandir(folder) if entry.is_file())
+    files = sorted(
+        (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns)
+        for folder in folders
+        for entry in os.scandir(folder)
+        if entry.is_file()
+    )
     return repr((language_puppet.__version__, sys.implementation.cache_tag, files)).encode()
 
 
@@ -41,14 +46,22 @@ class DiskCache:
                 status = os.stat(self._folder)
                 self._is_usable = status.st_uid == os.getuid() and not status.st_mode & 0o077
 
-    def remembered(self, key: tuple[Any, ...], content: bytes, make: Callable[[], T], is_fresh: Callable[[T], bool] = lambda _: True) -> T:
+    def remembered(
+        self,
+        key: tuple[Any, ...],
+        content: bytes,
+        make: Callable[[], T],
+        is_fresh: Callable[[T], bool] = lambda _: True,
+    ) -> T:
         if not self._is_usable:
             return make()
         digest = hashlib.sha256(_our_version() + repr(key).encode() + content).digest()
         path = os.path.join(self._folder, digest.hex()[:40])
         with contextlib.suppress(OSError), open(path, "rb") as file:
             checksum, stored = file.read(4), file.read()
-            if checksum == zlib.crc32(stored, zlib.crc32(digest)).to_bytes(4) and is_fresh(value := pickle.loads(stored)):
+            if checksum == zlib.crc32(stored, zlib.crc32(digest)).to_bytes(4) and is_fresh(
+                value := pickle.loads(stored)
+            ):
                 return value  # type: ignore[no-any-return]
         value = make()
         with contextlib.suppress(OSError, RecursionError):

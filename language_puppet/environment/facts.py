@@ -25,7 +25,9 @@ def _parsed(text: str | None, path: str) -> Value:
     if text is None:
         raise PuppetError("there is no such file", Position(path))
     text = text.removeprefix("\ufeff")
-    if path.lower().endswith(".json") or (text.lstrip().startswith("{") and not path.lower().endswith((".yaml", ".yml"))):
+    if path.lower().endswith(".json") or (
+        text.lstrip().startswith("{") and not path.lower().endswith((".yaml", ".yml"))
+    ):
         return read_json(text, path)
     from language_puppet.hiera.yaml_reader import read_yaml
 
@@ -54,7 +56,10 @@ def classify(path: str | os.PathLike[str], node: str) -> Classification:
     """`path` is a classifier, which is run with the node's name, or a YAML or JSON file of what one printed."""
     path = os.path.abspath(path)
     is_program = not path.lower().endswith((".yaml", ".yml", ".json"))
-    answer = _parsed(run_program([path, node], with_errors=False) if is_program else DiskFiles().text(path), path) or EMPTY_HASH
+    answer = (
+        _parsed(run_program([path, node], with_errors=False) if is_program else DiskFiles().text(path), path)
+        or EMPTY_HASH
+    )
     if type(answer) is not Hash or type(answer.get("parameters") or EMPTY_HASH) is not Hash:
         raise PuppetError("a classifier must give a hash, with 'classes' and a hash of 'parameters'", Position(path))
     return Classification(as_classes(answer.get("classes")), answer.get("parameters") or EMPTY_HASH)
@@ -62,7 +67,11 @@ def classify(path: str | os.PathLike[str], node: str) -> Classification:
 
 def as_classes(classes: Value) -> Hash:
     given = from_python(classes or ())
-    table = given if type(given) is Hash else Hash.of((name, None) for name in (given if isinstance(given, ARRAY) else [given]))
+    table = (
+        given
+        if type(given) is Hash
+        else Hash.of((name, None) for name in (given if isinstance(given, ARRAY) else [given]))
+    )
     if not all(isinstance(name, str) and isinstance(parameters, Hash | None) for name, parameters in table.items()):
         raise PuppetError("a node's classes must be a list of names, or a hash from names to hashes of parameters")
     return table

@@ -20,7 +20,9 @@ class DiskFiles:
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             return None
         except (OSError, ValueError) as fault:
-            raise PuppetError(f"this file cannot be read: {getattr(fault, 'strerror', fault)}", Position(path)) from None
+            raise PuppetError(
+                f"this file cannot be read: {getattr(fault, 'strerror', fault)}", Position(path)
+            ) from None
 
     def exists(self, path: str) -> bool:
         return "\0" not in path and os.access(encode(path), os.F_OK)
@@ -65,7 +67,9 @@ class MemoryFiles(DiskFiles):
 
     def __init__(self, root: str, files: Mapping[str, str | bytes]) -> None:
         self._root = root
-        self._files = {posixpath.join(root, name): encode(text) if isinstance(text, str) else text for name, text in files.items()}
+        self._files = {
+            posixpath.join(root, name): encode(text) if isinstance(text, str) else text for name, text in files.items()
+        }
         self._folders: dict[str, set[str]] = {root: set()}
         for path in self._files:
             while path.startswith(f"{root}/"):

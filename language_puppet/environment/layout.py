@@ -32,22 +32,36 @@ class Layout(NamedTuple):
     data_provider: str | None
 
 
-def read_layout(files: DiskFiles, directory: str, name: str, modulepath: Sequence[str] | None, given: Mapping[str, Value]) -> Layout:
+def read_layout(
+    files: DiskFiles, directory: str, name: str, modulepath: Sequence[str] | None, given: Mapping[str, Value]
+) -> Layout:
     if not files.is_folder(directory):
         raise PuppetError("there is no such folder", Position(directory))
-    values = _USUAL_SETTINGS | {"environment": name, "environmentpath": posixpath.dirname(directory)} | dict(from_python(given).items())
+    values = (
+        _USUAL_SETTINGS
+        | {"environment": name, "environmentpath": posixpath.dirname(directory)}
+        | dict(from_python(given).items())
+    )
     values["strict"] = "off" if values["strict"] is False else values["strict"]
     if values["strict"] not in ("off", "warning", "error") or type(values["strict_variables"]) is not bool:
         raise PuppetError("the setting strict is off, warning or error, and strict_variables is true or false")
     conf = _environment_conf(files.text(f"{directory}/environment.conf") or "", values)
     if modulepath is None:
-        entries = [posixpath.join(directory, each) for each in conf.get("modulepath", f"modules:{values['basemodulepath']}").split(":") if each]
+        entries = [
+            posixpath.join(directory, each)
+            for each in conf.get("modulepath", f"modules:{values['basemodulepath']}").split(":")
+            if each
+        ]
         modulepath = [posixpath.normpath(folder) for entry in entries for folder in _expanded(files, entry)]
     manifest = posixpath.normpath(posixpath.join(directory, conf.get("manifest", "manifests")))
     modules: dict[str, str] = {}
     for folder in modulepath:
         for module in files.entries(folder) or ():
-            if module not in modules and re.fullmatch(r"[a-z][a-z0-9_]*", module) and files.is_folder(f"{folder}/{module}"):
+            if (
+                module not in modules
+                and re.fullmatch(r"[a-z][a-z0-9_]*", module)
+                and files.is_folder(f"{folder}/{module}")
+            ):
                 modules[module] = f"{folder}/{module}"
     values = {"modulepath": ":".join(modulepath), "manifest": manifest} | values
     settings = Settings(values["strict"], values["strict_variables"], values["log_level"] == "debug", values)
@@ -61,4 +75,7 @@ def _expanded(files: DiskFiles, entry: str) -> list[str]:
 
 def _environment_conf(text: str, settings: Mapping[str, Value]) -> dict[str, str]:
     pairs = re.findall(r"(?m)^\s*(\w+)\s*=[ \t]*(.*?)\s*$", text.removeprefix("\ufeff"))
-    return {name: re.sub(r"\$\{?(\w+)\}?", lambda found: str(settings.get(found[1], "")), value.strip("'\"")) for name, value in pairs}
+    return {
+        name: re.sub(r"\$\{?(\w+)\}?", lambda found: str(settings.get(found[1], "")), value.strip("'\""))
+        for name, value in pairs
+    }

@@ -20,7 +20,15 @@ from language_puppet.hiera.formats import DataFile, read_data
 from language_puppet.interpreter.closures import EppTemplate, PuppetFunction
 from language_puppet.interpreter.definitions import Definition, container, definitions_in, main_class
 from language_puppet.interpreter.monad import Stepped, answer
-from language_puppet.interpreter.reader import OLDER_API_FIRST, Call, Container, Function, InterpreterReader, Program, TopLevelType
+from language_puppet.interpreter.reader import (
+    OLDER_API_FIRST,
+    Call,
+    Container,
+    Function,
+    InterpreterReader,
+    Program,
+    TopLevelType,
+)
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.names import BUILT_IN, Resolver, built_in_type
@@ -60,7 +68,15 @@ def kept(load: Callable[P, T], most: int | None = None) -> Callable[P, Result[T,
 
 
 class Loader:
-    def __init__(self, layout: Layout, files: DiskFiles, disk_cache: DiskCache, ruby: RubyCode, given: Mapping[str, Function], has_stdlib: bool) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        files: DiskFiles,
+        disk_cache: DiskCache,
+        ruby: RubyCode,
+        given: Mapping[str, Function],
+        has_stdlib: bool,
+    ) -> None:
         self.layout = layout
         self.files = files
         self.trees: list[ast.Node] = []
@@ -111,16 +127,29 @@ class Loader:
         found = list(definitions_in(tree.body, source, module))
         for node in tree.body:
             if not any(each.node is node and each.kind != "node" for each in found):
-                raise PuppetError("a module's file can only hold definitions; put this in a class", source.position(node.start))
+                raise PuppetError(
+                    "a module's file can only hold definitions; put this in a class", source.position(node.start)
+                )
         for each in found:
             if each.kind != "type" and not each.name.startswith(namespace):
-                raise PuppetError(f"the name '{each.name}' does not fit this file, whose names must start with '{namespace}'", each.position)
+                raise PuppetError(
+                    f"the name '{each.name}' does not fit this file, whose names must start with '{namespace}'",
+                    each.position,
+                )
         return _by_name(found)
 
     def _program(self) -> Program:
         parsed, definitions = answer(self._main())
-        others = tuple(answer(self.statement(each.kind, each.name)) for each in definitions.values() if each.kind in ("class", "define"))  # type: ignore[arg-type]
-        return Program(main_class(parsed), {each.name: container(each) for each in definitions.values() if each.kind == "node"}, others)  # type: ignore[arg-type]
+        others = tuple(
+            answer(self.statement(each.kind, each.name))
+            for each in definitions.values()
+            if each.kind in ("class", "define")
+        )  # type: ignore[arg-type]
+        return Program(
+            main_class(parsed),
+            {each.name: container(each) for each in definitions.values() if each.kind == "node"},
+            others,
+        )  # type: ignore[arg-type]
 
     def _statement(self, kind: TopLevelType, name: str) -> Container | None:
         if (kind, name) == ("class", "settings"):
@@ -134,7 +163,9 @@ class Loader:
         if module in self.layout.modules and all(part.replace("_", "a").isalnum() for part in rest):
             for count in range(len(rest), -1, -1):
                 path = f"{self.layout.modules[module]}/manifests/{'/'.join(rest[:count]) or 'init'}.pp"
-                if found := answer(self._module_file(path, module, "::".join([module, *rest[:count]]))).get((kind, name)):
+                if found := answer(self._module_file(path, module, "::".join([module, *rest[:count]]))).get(
+                    (kind, name)
+                ):
                     return found
         return None
 
@@ -166,13 +197,21 @@ class Loader:
         for _, path in self._ruby_files("type").get(f"{name}.rb", ()):
             methods = self._ruby.resource_type(path, name)
             has_provider = any(self.files.entries(folder) for _, folder in self._ruby_files("provider").get(name, ()))
-            return methods._replace(puppet_fields=methods.puppet_fields | {"provider"}) if methods and has_provider else methods
+            return (
+                methods._replace(puppet_fields=methods.puppet_fields | {"provider"})
+                if methods and has_provider
+                else methods
+            )
         return None
 
     def _function(self, name: str) -> Function | None:
         plain = name.removeprefix(OLDER_API_FIRST)
         if plain != name:
-            for _, path in () if plain in self._given or plain in CORE else self._ruby_files("parser/functions").get(f"{plain}.rb", ()):
+            for _, path in (
+                ()
+                if plain in self._given or plain in CORE
+                else self._ruby_files("parser/functions").get(f"{plain}.rb", ())
+            ):
                 return self._ruby.function(path, plain, self.resolve_type)
             return answer(self.function(plain))
         if name not in self._given and (definition := answer(self._main())[1].get(("function", name))):
@@ -184,8 +223,14 @@ class Loader:
                 return self._ruby.function(path, name, self.resolve_type)
             if rest and (definition := self._sole_definition("function", name, module, f"{root}/functions/{rest}.pp")):
                 return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
-        paths = dict(self._ruby_files("parser/functions").get(f"{name}.rb", ())) | dict(self._ruby_files("functions").get(f"{name}.rb", ()))
-        rivals = {module: cache(partial(self._ruby.function, paths[module], name, self.resolve_type)) for module in self.layout.modules if module in paths}
+        paths = dict(self._ruby_files("parser/functions").get(f"{name}.rb", ())) | dict(
+            self._ruby_files("functions").get(f"{name}.rb", ())
+        )
+        rivals = {
+            module: cache(partial(self._ruby.function, paths[module], name, self.resolve_type))
+            for module in self.layout.modules
+            if module in paths
+        }
         if len(rivals) > 1:
             return _NearestFunction(rivals, cache(self._preferred_modules))
         if not rivals and (definition := self._in_manifests("function", name)):
@@ -212,14 +257,20 @@ class Loader:
             return self._completed(name, named)
         parts = name.split("::")
         for count in range(len(parts) - 1, 0, -1):
-            if self._has_named_type(owner := "::".join(parts[:count])) and isinstance(type_set := self.resolve_type(owner), TypeSet):
+            if self._has_named_type(owner := "::".join(parts[:count])) and isinstance(
+                type_set := self.resolve_type(owner), TypeSet
+            ):
                 if member := type_set.find("::".join(parts[count:])):
                     return member
         if name == "node" or answer(self.native_type(name)) or answer(self.statement("define", name)):
             return ResourceType(name)
         if definition := self._in_manifests("type", name):
             return self._completed(name, self._defined_type(definition))
-        if name.startswith(("pcore::", "puppet::resource::", "puppet::ast::")) or name == "pcore" or name in ("annotation", "rubymethod", "typealias"):
+        if (
+            name.startswith(("pcore::", "puppet::resource::", "puppet::ast::"))
+            or name == "pcore"
+            or name in ("annotation", "rubymethod", "typealias")
+        ):
             raise unsupported(f"Puppet's internal type '{name}'")
         return None
 
@@ -265,7 +316,9 @@ class Loader:
         path = self.layout.settings.values["hiera_config"] if layer == "global" else root and f"{root}/hiera.yaml"
         if not path:
             return None
-        config = read_config(answer(self.data_file(path, "yaml")).value, path, layer) if self.files.exists(path) else None
+        config = (
+            read_config(answer(self.data_file(path, "yaml")).value, path, layer) if self.files.exists(path) else None
+        )
         if layer == "global" or (config and config.version == 5):
             return config
         provider = self._metadata(module).get("data_provider") if module else self.layout.data_provider
@@ -289,7 +342,10 @@ class Loader:
         if kind == "stdlib":
             yield from stdlib.NAMES
             return
-        kinds, folders = {"class": (("class",), "manifests"), "function": (("function",), "functions lib/puppet/functions")}.get(kind, (("define", "type"), "manifests types"))
+        kinds, folders = {
+            "class": (("class",), "manifests"),
+            "function": (("function",), "functions lib/puppet/functions"),
+        }.get(kind, (("define", "type"), "manifests types"))
         yield from (name for each, name in answer(self._main())[1] if each in kinds)
         yield from self.layout.modules if kind == "class" else CORE if kind == "function" else (*CORE_TYPES, *BUILT_IN)
         for folder in {"class": (), "function": ("functions", "parser/functions"), "type": ("type",)}[kind]:
@@ -308,7 +364,9 @@ def _by_name(definitions: Iterable[Definition]) -> Definitions:
             if other := table.get((kind, each.name)):
                 raise PuppetError(f"'{each.name}' is already defined as a {kind}, at {other.position}", each.position)
         if each.kind == "type" and built_in_type(each.name):
-            raise PuppetError(f"'{each.name}' is one of Puppet's own {each.kind}s, and cannot be defined again", each.position)
+            raise PuppetError(
+                f"'{each.name}' is one of Puppet's own {each.kind}s, and cannot be defined again", each.position
+            )
         table[each.kind, each.name] = each
     return table
 
@@ -320,6 +378,10 @@ class _NearestFunction(Function):
         self._rivals = rivals
         self._preferred = preferred
 
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         order = [*self._preferred(site.position.file if site.position else ""), *self._rivals]
-        return self._rivals[next(module for module in order if module in self._rivals)]().call(reader, state, site, arguments)
+        return self._rivals[next(module for module in order if module in self._rivals)]().call(
+            reader, state, site, arguments
+        )

@@ -39,7 +39,9 @@ class BackendContext:
         if not (method := self._context.method(name)):
             raise AttributeError(name)
         site = Call(self._runner.site.position)
-        return lambda *arguments: self._runner.run(lambda reader, state: method.call(reader, state, site, (self._context, *from_python(arguments))))
+        return lambda *arguments: self._runner.run(
+            lambda reader, state: method.call(reader, state, site, (self._context, *from_python(arguments)))
+        )
 
 
 class PythonFunction(Function):
@@ -47,7 +49,9 @@ class PythonFunction(Function):
         self._name = name
         self._function = function
 
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         runner = _Runner(reader, state, site)
         given = [BackendContext(each, runner) if isinstance(each, LookupContext) else each for each in arguments]
         try:

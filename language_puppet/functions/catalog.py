@@ -59,7 +59,9 @@ def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
         if not all(isinstance(each, str | int | float) for each in titles):
             raise PuppetError(f"a title must be a string, but got {described(title)}")
         bindings = shared | as_bindings(settings_from(attributes, None, origin))
-        yield from _declare(declarable((yield from ask), name), titles, bindings, type_name.removesuffix(name), call.position)
+        yield from _declare(
+            declarable((yield from ask), name), titles, bindings, type_name.removesuffix(name), call.position
+        )
 
 
 @monadic("defined", "Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]+")
@@ -92,7 +94,10 @@ def variable_exists(state: InterpreterState, name: str) -> bool:
         if number is None or (owner == "settings" and scopes.lookup(state, name) is ABSENT):
             return False
         state = scopes.switch(state, scopes.scope_at(state, number))
-    return any(leaf in scope.variables or leaf in scope.locals for scope in scopes.enclosing_scopes(state)) or leaf in ("module_name", "caller_module_name")
+    return any(leaf in scope.variables or leaf in scope.locals for scope in scopes.enclosing_scopes(state)) or leaf in (
+        "module_name",
+        "caller_module_name",
+    )
 
 
 def _class_exists(reader: InterpreterReader, name: str) -> bool:

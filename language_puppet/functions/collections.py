@@ -26,7 +26,9 @@ from language_puppet.values.text import bounded, ruby_text
 pure("keys", "Hash")(tuple)
 pure("values", "Hash")(lambda entries: tuple(entries.values()))
 pure("flatten", "Any*")(lambda *values: tuple(flatten(values)))
-pure("length size", "Variant[Collection, String, Binary]")(lambda value: len(value.data if type(value) is Binary else value))
+pure("length size", "Variant[Collection, String, Binary]")(
+    lambda value: len(value.data if type(value) is Binary else value)
+)
 pure("empty", "Variant[Collection, String, Undef]")(lambda value: not value)
 pure("empty", "Sensitive[String]")(lambda value: not value.unwrap())
 pure("empty", "Numeric")(lambda _: False)
@@ -35,7 +37,14 @@ pure("empty", "Binary")(lambda value: not value.data)
 
 @pure("join", "Array", "String?")
 def join(items: Value, separator: str = "") -> str:
-    return bounded(separator.join([item if type(item) is str else join(item, separator) if isinstance(item, ARRAY) else ruby_text(item) for item in items]))
+    return bounded(
+        separator.join(
+            [
+                item if type(item) is str else join(item, separator) if isinstance(item, ARRAY) else ruby_text(item)
+                for item in items
+            ]
+        )
+    )
 
 
 class _DeadEnd(PuppetError):
@@ -58,11 +67,19 @@ def dig(value: Value, *keys: Value) -> Value:
 
 
 def _dead_end(value: Value, walked: tuple[Value, ...], key: Value) -> PuppetError:
-    error = _DeadEnd(f"the path {ruby_text(walked)} leads to {described(value)}, which cannot be indexed by {described(key)}")
+    error = _DeadEnd(
+        f"the path {ruby_text(walked)} leads to {described(value)}, which cannot be indexed by {described(key)}"
+    )
     if isinstance(value, ARRAY):
-        error.issue_code, error.details = "EXPECTED_INTEGER_INDEX", {"walked_path": (*walked, key), "index_type": reduced_type(key)}
+        error.issue_code, error.details = (
+            "EXPECTED_INTEGER_INDEX",
+            {"walked_path": (*walked, key), "index_type": reduced_type(key)},
+        )
     else:
-        error.issue_code, error.details = "EXPECTED_COLLECTION", {"walked_path": walked, "value_type": reduced_type(value)}
+        error.issue_code, error.details = (
+            "EXPECTED_COLLECTION",
+            {"walked_path": walked, "value_type": reduced_type(value)},
+        )
     return error
 
 
@@ -76,7 +93,12 @@ def _get(call: Call, value: Value, path: str, default: Value = None) -> Interpre
         except _DeadEnd as error:
             if not call.block:
                 raise
-            given = {"msg": error.message, "kind": "SLICE_ERROR", "details": Hash(error.details), "issue_code": error.issue_code}
+            given = {
+                "msg": error.message,
+                "kind": "SLICE_ERROR",
+                "details": Hash(error.details),
+                "issue_code": error.issue_code,
+            }
             return call.block(ObjectValue(built_in_type("error"), given))  # type: ignore[arg-type]
     return monad.pure(default if value is None else value)
 
@@ -124,7 +146,11 @@ def _extreme(direction: int, call: Call, *values: Value) -> Do[Value]:
     is_ordered = kinds <= {"int", "float"} or (len(kinds) == 1 and kinds <= {"Version", "Timespan", "Timestamp"})
     best = items[0] if items else None
     for item in items[1:]:
-        order = (yield from _verdict(call.block, item, best)) if call.block else (ruby_order if is_ordered else _as_text_or_number)(item, best)
+        order = (
+            (yield from _verdict(call.block, item, best))
+            if call.block
+            else (ruby_order if is_ordered else _as_text_or_number)(item, best)
+        )
         best = item if order * direction > 0 else best
     return best
 

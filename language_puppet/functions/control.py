@@ -43,7 +43,9 @@ def _fail(*values: Value) -> None:
 
 @pure("import", "Any*")
 def _import(*_: Value) -> None:
-    raise PuppetError("Puppet has no 'import' any more: put the code in a module, or in the folder of the main manifest")
+    raise PuppetError(
+        "Puppet has no 'import' any more: put the code in a module, or in the folder of the main manifest"
+    )
 
 
 @pure("annotate", "Any*")
@@ -52,7 +54,9 @@ def _annotate(*_: Value) -> None:
 
 
 @action
-def _jump(_: InterpreterReader, state: InterpreterState, kind: type[monad.Jump], call: Call, value: Value = None) -> Stepped:
+def _jump(
+    _: InterpreterReader, state: InterpreterState, kind: type[monad.Jump], call: Call, value: Value = None
+) -> Stepped:
     raise kind(value, call.position, state)
 
 
@@ -68,7 +72,9 @@ def passed_on(call: Call, value: Value) -> InterpreterMonad[Value]:
 monadic("with", "Any*", block="*")(lambda call, *values: call.block(*values))
 monadic("then", "Any", block="1")(lambda call, value: monad.pure(None) if value is None else call.block(value))
 monadic("lest", "Any", block="0")(lambda call, value: call.block() if value is None else monad.pure(value))
-monadic("unwrap", "Any", block="*?")(lambda call, value: passed_on(call, value.unwrap() if type(value) is Sensitive else value))
+monadic("unwrap", "Any", block="*?")(
+    lambda call, value: passed_on(call, value.unwrap() if type(value) is Sensitive else value)
+)
 monadic("call", "String", "Any*", block="*?")(lambda call, name, *arguments: call_function(name, call, arguments))
 
 
@@ -121,7 +127,13 @@ def _assert_type(call: Call, expected: Any, value: Value) -> Do[Value]:
 
 @pure("type", "Any", "Enum[detailed, reduced, generalized]?")
 def _type(value: Value, detail: str = "detailed") -> DataType:
-    return detailed_type(value) if detail == "detailed" else reduced_type(value) if detail == "reduced" else reduced_type(value).generalized()
+    return (
+        detailed_type(value)
+        if detail == "detailed"
+        else reduced_type(value)
+        if detail == "reduced"
+        else reduced_type(value).generalized()
+    )
 
 
 @monadic("new", "Type", "Any*", block="*?")

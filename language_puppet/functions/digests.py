@@ -26,7 +26,9 @@ def digest(algorithm: str, value: Value) -> str:
 
 for _algorithm in ("md5", "sha1", "sha256"):
     pure(_algorithm, "Any")(partial(digest, _algorithm))
-monadic("digest", "Any")(lambda _, text: ask.map(lambda reader: digest(reader.settings.values["digest_algorithm"], text)))
+monadic("digest", "Any")(
+    lambda _, text: ask.map(lambda reader: digest(reader.settings.values["digest_algorithm"], text))
+)
 
 
 def seeded_numbers(seed: int, limit: int) -> Iterator[int]:

@@ -28,7 +28,9 @@ def find_in_modules(reader: InterpreterReader, folder: str, names: Iterable[str]
 def _existing(reader: InterpreterReader, folder: str, *names: str) -> str:
     if path := find_in_modules(reader, folder, names):
         return path
-    raise PuppetError(f"there is no {folder.removesuffix('s')} {' or '.join(map(repr, names))}; 'module/name' means the module's {folder}/name")
+    raise PuppetError(
+        f"there is no {folder.removesuffix('s')} {' or '.join(map(repr, names))}; 'module/name' means the module's {folder}/name"
+    )
 
 
 def _content(names: Iterable[str], reader: InterpreterReader) -> bytes:
@@ -47,7 +49,9 @@ for _parameter in ("String*", "Array[String]"):
     monadic("module_directory", _parameter)(
         lambda _, *names: ask.map(lambda reader: next(filter(None, map(reader.module_path, flatten(names))), None))
     )
-monadic("file", "String+")(lambda _, *names: ask.map(partial(_content, names)).map(lambda data: decode(data).removeprefix("\ufeff")))
+monadic("file", "String+")(
+    lambda _, *names: ask.map(partial(_content, names)).map(lambda data: decode(data).removeprefix("\ufeff"))
+)
 monadic("binary_file", "String")(lambda _, name: ask.map(partial(_content, [name])).map(Binary))
 
 _ARGUMENTS = r"Hash[Pattern[/^\w+$/], Any]?"
@@ -68,7 +72,9 @@ def _epp(call: Call, name: str, arguments: Hash | None = None) -> Do[Value]:
 def _inline_epp(call: Call, text: str, arguments: Hash | None = None) -> Do[Value]:
     def placed_at_call(error: PuppetError) -> InterpreterMonad[Value]:
         if error.position and not error.position.file:
-            error = PuppetError(f"in line {error.position.line} of the template: {error.message}", call.position, error.kind)
+            error = PuppetError(
+                f"in line {error.position.line} of the template: {error.message}", call.position, error.kind
+            )
         raise error
 
     render = ask.bind(lambda reader: answer(reader.epp_template("", text)).render(arguments, False, call.position))
@@ -91,5 +97,7 @@ monadic("inline_template", "Optional[String]+")(partial(_erb, True))
 @monadic("generate", "String", "Any*")
 def _generate(_: Call, program: str, *arguments: Value) -> InterpreterMonad[str]:
     if not re.fullmatch(r"/[-/\w.+]+", program, re.ASCII) or ".." in program:
-        raise PuppetError(f"generate() needs an absolute path of letters, digits and '-_.+', without '..', but got '{program}'")
+        raise PuppetError(
+            f"generate() needs an absolute path of letters, digits and '-_.+', without '..', but got '{program}'"
+        )
     return ask.map(lambda reader: answer(reader.generate([program, *map(ruby_text, flatten(legacy(arguments)))])))

@@ -115,7 +115,9 @@ def _index_in_string(text: str, wanted: Value) -> int | None:
     return next((len(text.encode()[: match.start].decode()) for match in wanted.scan(text.encode())), None)
 
 
-pure("index", "Iterable", "Any")(lambda iterable, wanted: next((key for key, item in _keyed(iterable) if identical(item, wanted)), None))
+pure("index", "Iterable", "Any")(
+    lambda iterable, wanted: next((key for key, item in _keyed(iterable) if identical(item, wanted)), None)
+)
 
 
 @monadic("reduce", "Iterable", "Any?", block="2")
@@ -144,7 +146,9 @@ def _grouped(keys: Iterable[Value], items: Iterable[Value]) -> list[tuple[Value,
 
 @monadic("group_by", "Collection", block="1 2")
 def _group_by(call: Call, collection: Value) -> InterpreterMonad[Value]:
-    return call_each(call.block, _one_first(call.block, collection)).map(lambda keys: Hash.of(_grouped(keys, elements(collection))))
+    return call_each(call.block, _one_first(call.block, collection)).map(
+        lambda keys: Hash.of(_grouped(keys, elements(collection)))
+    )
 
 
 @monadic("partition", "Collection", block="1 2")
@@ -162,7 +166,10 @@ def _unique(call: Call, iterable: Value) -> Do[Value]:
     items = tuple(iterable.values()) if type(iterable) is Hash else array_of(elements(iterable))
     keys = (yield from call_each(call.block, zip(items))) if call.block else items
     if type(iterable) is Hash:
-        return Hash.of((tuple(key for key, _ in pairs), distinct(item for _, item in pairs)) for _, pairs in _grouped(keys, iterable.items()))
+        return Hash.of(
+            (tuple(key for key, _ in pairs), distinct(item for _, item in pairs))
+            for _, pairs in _grouped(keys, iterable.items())
+        )
     firsts = tuple(members[0] for _, members in _grouped(keys, items))
     return "".join(firsts) if isinstance(iterable, str) else firsts
 
@@ -178,7 +185,9 @@ def _slice(call: Call, iterable: Value, size: int) -> Do[Value]:
     if count not in (1, size):
         raise PuppetError(f"slice() needs a lambda with 1 or {size} parameters")
     filler = () if type(iterable) is Hash else None
-    yield from call_each(call.block, zip(slices) if count == 1 else ((*each, *[filler] * (size - len(each))) for each in slices), True)
+    yield from call_each(
+        call.block, zip(slices) if count == 1 else ((*each, *[filler] * (size - len(each))) for each in slices), True
+    )
     return iterable
 
 
@@ -214,9 +223,13 @@ def _walk(tree: Value, options: Hash) -> Iterable[tuple[Value, Value]]:
     """Each path, with the value that it leads to."""
     every = parse_type("Variant[Array, Hash, Object]")
     containers, breadth_first = options.get("container_type") or every, options.get("order") == "breadth_first"
-    with_root, with_containers, with_values = (options.get(f"include_{part}") is not False for part in ("root", "containers", "values"))
+    with_root, with_containers, with_values = (
+        options.get(f"include_{part}") is not False for part in ("root", "containers", "values")
+    )
     if not every.covers(containers) or not containers.accepts(tree) or not (with_containers or with_values):
-        raise PuppetError("tree_each() needs a container_type of arrays, hashes or objects that the tree is of, and something to include")
+        raise PuppetError(
+            "tree_each() needs a container_type of arrays, hashes or objects that the tree is of, and something to include"
+        )
     queue: deque[tuple[Value, Value]] = deque([((), tree)])
     while queue:
         path, value = queue.popleft()
@@ -233,4 +246,8 @@ def _children(container: Value, with_references: bool) -> Rows:
     if not isinstance(container, ObjectValue):
         return _keyed(container)
     attributes = container.type.definition.attributes
-    return [(name, container.member(name)) for name, each in attributes.items() if with_references or each.kind != "reference"]
+    return [
+        (name, container.member(name))
+        for name, each in attributes.items()
+        if with_references or each.kind != "reference"
+    ]

@@ -20,11 +20,23 @@ _OPTIONS = f"""value_type => Optional[Type], default_value => Any, override => O
 
 
 @action
-def _look_up(reader: InterpreterReader, state: InterpreterState, call: Call, name: Value, expected: Value, default: Value, request: Request) -> Stepped:
+def _look_up(
+    reader: InterpreterReader,
+    state: InterpreterState,
+    call: Call,
+    name: Value,
+    expected: Value,
+    default: Value,
+    request: Request,
+) -> Stepped:
     """For each name an override, then the data; then for each the table of defaults; then the lambda or the default."""
     keys, expected = [name] if isinstance(name, str) else name, expected or ANY
     for key in keys:
-        value, state = (request.overrides[key], state) if key in request.overrides else reader.hiera_query.search(reader, state, key, request)
+        value, state = (
+            (request.overrides[key], state)
+            if key in request.overrides
+            else reader.hiera_query.search(reader, state, key, request)
+        )
         if value is not ABSENT:
             if not expected.accepts(value):
                 origin = reader.hiera_query.origin(reader, state, key)
@@ -35,23 +47,31 @@ def _look_up(reader: InterpreterReader, state: InterpreterState, call: Call, nam
     if value is ABSENT:
         value, state = call.block.run(reader, state, (name,)) if call.block else (default, state)
     if value is ABSENT:
-        raise PuppetError(f"Hiera has no value for {' or '.join(map(repr, keys)) or 'an empty list of keys'}, and no default is given")
+        raise PuppetError(
+            f"Hiera has no value for {' or '.join(map(repr, keys)) or 'an empty list of keys'}, and no default is given"
+        )
     return asserted("the default of this lookup", expected, value), state
 
 
 @monadic("lookup", _NAME, "Optional[Type]", f"Optional[{_MERGE}]", "Any")
 @monadic("lookup", _NAME, "Type?", f"{_MERGE}?", block="1?")
-def _lookup(call: Call, name: Value, expected: Value = None, merge: Value = None, default: Value = ABSENT) -> InterpreterMonad[Value]:
+def _lookup(
+    call: Call, name: Value, expected: Value = None, merge: Value = None, default: Value = ABSENT
+) -> InterpreterMonad[Value]:
     return _look_up(call, name, expected, default, Request(merge))
 
 
 @monadic("lookup", _NAME, f"Struct[{{{_OPTIONS}}}]", block="1?")
 def _lookup_with_options(call: Call, name: Value, options: Hash) -> InterpreterMonad[Value]:
-    request = Request(options.get("merge"), options.get("override") or EMPTY_HASH, options.get("default_values_hash") or EMPTY_HASH)
+    request = Request(
+        options.get("merge"), options.get("override") or EMPTY_HASH, options.get("default_values_hash") or EMPTY_HASH
+    )
     return _look_up(call, name, options.get("value_type"), options.get("default_value", ABSENT), request)
 
 
-monadic("lookup", f"Struct[{{name => {_NAME}, {_OPTIONS}}}]", block="1?")(lambda call, options: _lookup_with_options(call, options["name"], options))
+monadic("lookup", f"Struct[{{name => {_NAME}, {_OPTIONS}}}]", block="1?")(
+    lambda call, options: _lookup_with_options(call, options["name"], options)
+)
 
 
 def _hiera(merge: str, call: Call, key: str, *more: Value) -> InterpreterMonad[Value]:
@@ -70,10 +90,18 @@ def _without_version_3(reader: InterpreterReader, state: InterpreterState) -> St
 
 def _hiera_include(call: Call, *arguments: Value) -> InterpreterMonad[Value]:
     classes = _hiera("unique", call, *arguments)
-    return classes.bind(lambda names: pure(None) if names in ((), "") else call_function("include", Call(call.position), [names]))
+    return classes.bind(
+        lambda names: pure(None) if names in ((), "") else call_function("include", Call(call.position), [names])
+    )
 
 
-for _name, _body in {"hiera_include": _hiera_include, **{f"hiera{suffix}": partial(_hiera, merge) for suffix, merge in (("", "first"), ("_array", "unique"), ("_hash", "hash"))}}.items():
+for _name, _body in {
+    "hiera_include": _hiera_include,
+    **{
+        f"hiera{suffix}": partial(_hiera, merge)
+        for suffix, merge in (("", "first"), ("_array", "unique"), ("_hash", "hash"))
+    },
+}.items():
     monadic(_name, "String", "Any?", "Any?")(_body)
     monadic(_name, "String", "Any?", block="1")(_body)
     monadic(_name, "Tuple[String, Any, Any, 1, 3]")(partial(lambda body, call, listed: body(call, *listed), _body))

@@ -39,7 +39,9 @@ def _abs_of_text(text: str) -> Value:
 def versioncmp(left: str, right: str, ignore_trailing_zeroes: bool = False) -> int:
     """The first pieces that differ decide: '-' sorts first, then '.'; a number with a leading zero is text."""
     if ignore_trailing_zeroes:
-        left, right = (re.sub(r"^([^-]*?)[.0]*(?=-|\Z)", r"\1", version.rstrip("-"), count=1) for version in (left, right))
+        left, right = (
+            re.sub(r"^([^-]*?)[.0]*(?=-|\Z)", r"\1", version.rstrip("-"), count=1) for version in (left, right)
+        )
     for ours, theirs in zip(*(re.findall(r"[-.]|[0-9]+|[^-.0-9]+", version) for version in (left, right))):
         if ours != theirs:
             if {ours, theirs} & {"-", "."}:
@@ -60,4 +62,6 @@ def _strftime(time: Timestamp, template: str, zone: str | None = None) -> str:
     return strftime(time.nanoseconds, template, zone)
 
 
-monadic("strftime", "String", "String?")(lambda _, *form: ask.map(lambda reader: _strftime(Timestamp(reader.now), *form)))
+monadic("strftime", "String", "String?")(
+    lambda _, *form: ask.map(lambda reader: _strftime(Timestamp(reader.now), *form))
+)

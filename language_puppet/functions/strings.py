@@ -36,7 +36,9 @@ def _deeply(change: Callable[[str], str], value: Value) -> Value:
     if type(value) is Hash:
         return Hash.of(_deeply(change, tuple(value.items())))
     if not isinstance(value, str) and type(value) not in NUMBER:
-        raise PuppetError(f"only strings, numbers, and arrays and hashes of them can change case, but got {described(value)}")
+        raise PuppetError(
+            f"only strings, numbers, and arrays and hashes of them can change case, but got {described(value)}"
+        )
     return change(value) if isinstance(value, str) else value
 
 

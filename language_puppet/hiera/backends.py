@@ -12,7 +12,19 @@ from language_puppet.hiera.interpolation import Interpolator
 from language_puppet.hiera.keys import nested
 from language_puppet.interpreter.calls import find_function
 from language_puppet.interpreter.dispatch import Registry
-from language_puppet.interpreter.monad import FAULTS, Do, InterpreterMonad, Jump, Stepped, ask, do, failure, get, modify, pure
+from language_puppet.interpreter.monad import (
+    FAULTS,
+    Do,
+    InterpreterMonad,
+    Jump,
+    Stepped,
+    ask,
+    do,
+    failure,
+    get,
+    modify,
+    pure,
+)
 from language_puppet.interpreter.reader import Call, InterpreterReader, Request
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import InterpreterState
@@ -43,14 +55,29 @@ class LookupContext(ObjectValue):
         return _METHODS.get(name)
 
 
-def value_at(reader: InterpreterReader, state: InterpreterState, place: Place, module: str | None, segments: Sequence[Value], request: Request) -> Stepped:
+def value_at(
+    reader: InterpreterReader,
+    state: InterpreterState,
+    place: Place,
+    module: str | None,
+    segments: Sequence[Value],
+    request: Request,
+) -> Stepped:
     """The value of the key's first segment, or ABSENT."""
     key, data, kind = segments[0], place.data, place.level.kind
     interpolator = Interpolator(reader, request)
     try:
         if data is None:
             question = {"lookup_key": (key,), "data_dig": (tuple(segments),)}.get(kind, ())
-            value, state = _ask(reader, state, place, LookupContext(interpolator, ("backend", module, place.level.name, place.level.function, place.options), module), question)
+            value, state = _ask(
+                reader,
+                state,
+                place,
+                LookupContext(
+                    interpolator, ("backend", module, place.level.name, place.level.function, place.options), module
+                ),
+                question,
+            )
             if value is ABSENT or question:
                 return value if value is ABSENT or kind == "lookup_key" else nested(value, segments[1:]), state
             data = value
@@ -68,13 +95,21 @@ def value_at(reader: InterpreterReader, state: InterpreterState, place: Place, m
         raise failure(fault, state, place.position(key)) from None
 
 
-def _ask(reader: InterpreterReader, state: InterpreterState, place: Place, context: LookupContext, question: tuple[Value, ...]) -> Stepped:
+def _ask(
+    reader: InterpreterReader,
+    state: InterpreterState,
+    place: Place,
+    context: LookupContext,
+    question: tuple[Value, ...],
+) -> Stepped:
     """A backend is asked each question once in a compile."""
     if (memo := (*context.cache_key, question)) in state.memo:
         return state.memo[memo], state
     function, scope = find_function(reader, place.level.function), state.scope
     try:
-        value, state = function.call(reader, state, Call(), () if place.level.kind == "v4_data_hash" else (*question, place.options, context))
+        value, state = function.call(
+            reader, state, Call(), () if place.level.kind == "v4_data_hash" else (*question, place.options, context)
+        )
     except NotFound as jump:
         return ABSENT, resume(jump.state, scope)
     asserted(f"what the backend {place.level.function} gives", RICH_DATA if question else HashType(), value)
@@ -94,15 +129,21 @@ def _not_found(call: Call, _: LookupContext) -> InterpreterMonad[Value]:
 
 
 _method("explain", "Any", block="0")(lambda _call, _: pure(None))
-_method("interpolate", "Any", "Any")(lambda _, context, value: InterpreterMonad(lambda _, state: context.interpolator.value(state, value)))
+_method("interpolate", "Any", "Any")(
+    lambda _, context, value: InterpreterMonad(lambda _, state: context.interpolator.value(state, value))
+)
 
 
 def _cached(context: LookupContext) -> InterpreterMonad[Hash]:
     return get.map(lambda state: state.memo.get(context.cache_key, EMPTY_HASH))
 
 
-_method("cache_has_key", "Any", "Optional[Scalar]")(lambda _, context, key: _cached(context).map(lambda cache: key in cache))
-_method("cached_value", "Any", "Optional[Scalar]")(lambda _, context, key: _cached(context).map(lambda cache: cache.get(key)))
+_method("cache_has_key", "Any", "Optional[Scalar]")(
+    lambda _, context, key: _cached(context).map(lambda cache: key in cache)
+)
+_method("cached_value", "Any", "Optional[Scalar]")(
+    lambda _, context, key: _cached(context).map(lambda cache: cache.get(key))
+)
 _method("cache", "Any", "Optional[Scalar]", "Any")(
     lambda call, context, key, value: _cache_all(call, context, Hash.of([(key, value)])).map(lambda _: value)
 )

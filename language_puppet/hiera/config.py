@@ -72,9 +72,14 @@ def read_config(data: Value, file: str, layer: Layer) -> Config:
         if "default_hierarchy" in data and layer != "module":
             raise PuppetError("only a module's hiera.yaml can have a default_hierarchy")
         defaults = _USUAL_DEFAULTS if data.get("defaults") is None else data["defaults"]
-        hierarchies = (_USUAL_HIERARCHY if data.get("hierarchy") is None else data["hierarchy"], data.get("default_hierarchy", ()))
+        hierarchies = (
+            _USUAL_HIERARCHY if data.get("hierarchy") is None else data["hierarchy"],
+            data.get("default_hierarchy", ()),
+        )
         _one_of(_KINDS, defaults, "the defaults")
-        return _config(file, version, *(_levels(each, defaults, posixpath.dirname(file), layer) for each in hierarchies))
+        return _config(
+            file, version, *(_levels(each, defaults, posixpath.dirname(file), layer) for each in hierarchies)
+        )
     except PuppetError as error:
         raise error.at(Position(file)) from None
 
@@ -86,7 +91,9 @@ def provided_config(provider: str, config: Config | None, file: str, module: str
     if provider == "function":
         return Config(file, 5, (Level("data", "v4_data_hash", f"{module or 'environment'}::data", ""),))
     if provider != "none":
-        raise PuppetError(f"the data provider of {module or 'the environment'} must be hiera, function or none, not '{provider}'")
+        raise PuppetError(
+            f"the data provider of {module or 'the environment'} must be hiera, function or none, not '{provider}'"
+        )
     return None
 
 
@@ -94,7 +101,9 @@ def _config(file: str, version: int, levels: tuple[Level, ...], default_levels: 
     names = []
     for level in levels + default_levels:
         text = interpolated((level.datadir, level.patterns, level.options))
-        names += [re.sub(r"""^scope\(['"](.*)['"]\)$""", r"\1", each.strip()) for each in re.findall(r"%\{([^}]*)\}", text)]
+        names += [
+            re.sub(r"""^scope\(['"](.*)['"]\)$""", r"\1", each.strip()) for each in re.findall(r"%\{([^}]*)\}", text)
+        ]
         names += level.patterns[:1] if level.location == "mapped_path" else ()
     roots = [str(split_key(name)[0]) for name in names if name.strip("'\":") and "(" not in name]
     return Config(file, version, levels, default_levels, tuple(dict.fromkeys(roots)))
@@ -113,7 +122,10 @@ def _levels(entries: Value, defaults: Hash, root: str, layer: Layer) -> tuple[Le
     levels: dict[str, Level] = {}
     for entry in entries:
         name, subject = entry["name"], f"the level '{entry['name']}'"
-        kind, location = _one_of(_KINDS, entry, subject) or _one_of(_KINDS, defaults, subject), _one_of(_LOCATIONS, entry, subject)
+        kind, location = (
+            _one_of(_KINDS, entry, subject) or _one_of(_KINDS, defaults, subject),
+            _one_of(_LOCATIONS, entry, subject),
+        )
         settings = defaults.merged(entry)
         if name in levels:
             raise PuppetError(f"two levels are named '{name}'")
@@ -123,8 +135,19 @@ def _levels(entries: Value, defaults: Hash, root: str, layer: Layer) -> tuple[Le
             raise PuppetError(f"{subject} has a hiera3_backend, which only the global layer can have")
         if kind == "hiera3_backend":
             raise unsupported(f"{kind} in hiera.yaml")
-        datadir, patterns = posixpath.join(root, settings.get("datadir", "data")), tuple(flatten([entry.get(location, ())]))
-        levels[name] = Level(name, kind, settings[kind], datadir, location.removesuffix("s"), patterns, settings.get("options", EMPTY_HASH))
+        datadir, patterns = (
+            posixpath.join(root, settings.get("datadir", "data")),
+            tuple(flatten([entry.get(location, ())])),
+        )
+        levels[name] = Level(
+            name,
+            kind,
+            settings[kind],
+            datadir,
+            location.removesuffix("s"),
+            patterns,
+            settings.get("options", EMPTY_HASH),
+        )
     return tuple(levels.values())
 
 
@@ -136,9 +159,14 @@ def _upgraded(data: Hash) -> Value:
     hierarchy = []
     for entry in data.get("hierarchy") or [{"name": "common", "backend": "yaml"}]:
         extension = _extension(entry["backend"])
-        paths = [path.removesuffix(extension) + extension for path in entry.get("paths") or [entry.get("path", entry["name"])]]
+        paths = [
+            path.removesuffix(extension) + extension
+            for path in entry.get("paths") or [entry.get("path", entry["name"])]
+        ]
         datadir = entry.get("datadir") or data.get("datadir") or "data"
-        hierarchy.append({"name": entry["name"], "data_hash": f"{entry['backend']}_data", "paths": paths, "datadir": datadir})
+        hierarchy.append(
+            {"name": entry["name"], "data_hash": f"{entry['backend']}_data", "paths": paths, "datadir": datadir}
+        )
     return from_python({"version": 5, "hierarchy": hierarchy})
 
 
@@ -152,5 +180,16 @@ def _version_3(data: Hash, file: str) -> tuple[Level, ...]:
             raise unsupported(f"the backend '{backend}', or one without a datadir, in a hiera.yaml of version 3")
         kind, function = ("lookup_key", "eyaml_lookup_key") if backend == "eyaml" else ("data_hash", f"{backend}_data")
         extension = f".{options['extension']}" if "extension" in options else _extension(backend)
-        levels.append(Level(backend, kind, function, options["datadir"], "path", paths, options if backend == "eyaml" else EMPTY_HASH, extension))
+        levels.append(
+            Level(
+                backend,
+                kind,
+                function,
+                options["datadir"],
+                "path",
+                paths,
+                options if backend == "eyaml" else EMPTY_HASH,
+                extension,
+            )
+        )
     return tuple(levels)

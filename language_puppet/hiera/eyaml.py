@@ -35,7 +35,9 @@ def _plain_text(reader: InterpreterReader, method: str, encrypted: str, options:
     if method != "PKCS7" or any(name.endswith("_env_var") for name in options):
         raise unsupported(f"eyaml with {method if method != 'PKCS7' else 'keys in environment variables'}")
     if None in keys:
-        raise PuppetError(f"eyaml needs the key {paths[keys.index(None)]}; to go without, use the setting eyaml_placeholder=true")
+        raise PuppetError(
+            f"eyaml needs the key {paths[keys.index(None)]}; to go without, use the setting eyaml_placeholder=true"
+        )
     try:
         from cryptography.hazmat.primitives.serialization import pkcs7
 

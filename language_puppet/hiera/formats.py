@@ -31,7 +31,9 @@ def read_data(text: str, file: str, form: str) -> DataFile:
 
         value, lines = read_yaml(clean, file)
         entries = value.entries.items() if type(value) is Hash else ()
-        return DataFile(value, lines, clean != text, frozenset(key for key, item in entries if not RICH_DATA.accepts(item)))
+        return DataFile(
+            value, lines, clean != text, frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
+        )
     return DataFile(read_json(clean, file) if form == "json" else _read_hocon(clean, file), {}, clean != text)
 
 
@@ -43,13 +45,17 @@ def read_json(text: str, file: str) -> Value:
 
     if "/*" in text or "//" in text:
         pieces = r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*\n'
-        text = re.sub(pieces, lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text, flags=re.DOTALL)
+        text = re.sub(
+            pieces, lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text, flags=re.DOTALL
+        )
     if "\\" in text:
         text = re.sub(r"\\(.)", lambda found: found[0] if found[1] in '"\\/bfnrtu' else found[1], text)
     try:
         return from_python(json.loads(text, parse_constant=refuse))
     except json.JSONDecodeError as fault:
-        raise PuppetError(f"this is not valid JSON: {fault.msg}", Position(file, fault.lineno, fault.colno), "syntax") from None
+        raise PuppetError(
+            f"this is not valid JSON: {fault.msg}", Position(file, fault.lineno, fault.colno), "syntax"
+        ) from None
 
 
 def _read_hocon(text: str, file: str) -> Value:

@@ -50,7 +50,12 @@ def remember(state: InterpreterState, key: object, value: object) -> Interpreter
 
 
 def resolve(
-    reader: InterpreterReader, state: InterpreterState, config: Config, module: str | None, read: DataReader, fallback: bool = False
+    reader: InterpreterReader,
+    state: InterpreterState,
+    config: Config,
+    module: str | None,
+    read: DataReader,
+    fallback: bool = False,
 ) -> Stepped:
     """It is worked out again whenever a variable that it uses has another value, as in another class it can."""
     values = [scopes.lookup(state, name) for name in config.variables]
@@ -70,7 +75,9 @@ def resolve(
 
 
 def _places(reader: InterpreterReader, state: InterpreterState, level: Level, read: DataReader) -> Stepped:
-    (datadir, options), state = Interpolator(reader, allows_functions=False).value(state, (level.datadir, level.options))
+    (datadir, options), state = Interpolator(reader, allows_functions=False).value(
+        state, (level.datadir, level.options)
+    )
     if not level.location:
         if level.function in FORMATS:
             raise PuppetError(f"the level '{level.name}' needs a path, paths, glob, globs or mapped_paths")
@@ -91,7 +98,11 @@ def _places(reader: InterpreterReader, state: InterpreterState, level: Level, re
 
 
 def _joined(folder: str, name: str) -> str:
-    return posixpath.normpath(posixpath.join(folder, name)) if name.startswith(".") or "/." in folder else posixpath.join(folder, name)
+    return (
+        posixpath.normpath(posixpath.join(folder, name))
+        if name.startswith(".") or "/." in folder
+        else posixpath.join(folder, name)
+    )
 
 
 def _names(paths: Interpolator, state: InterpreterState, level: Level) -> Stepped:

@@ -84,7 +84,9 @@ class Interpolator(NamedTuple):
         if method == "literal":
             return key, state
         if method not in ("lookup", "hiera", "alias"):
-            raise PuppetError(f"Hiera has no interpolation function '{method}'; it has lookup, hiera, alias, literal and scope")
+            raise PuppetError(
+                f"Hiera has no interpolation function '{method}'; it has lookup, hiera, alias, literal and scope"
+            )
         if key in self.request.overrides:
             return self.request.overrides[key], state
         value, state = self.reader.hiera_query.search(self.reader, state, key, self.request)
@@ -94,6 +96,8 @@ class Interpolator(NamedTuple):
         name, *segments = split_key(key)
         value = self.request.overrides[name] if name in self.request.overrides else scopes.lookup(state, str(name))
         if value is ABSENT and (value := self.request.defaults.get(name, ABSENT)) is ABSENT:
-            return None, state if self.is_lenient else objected(self.reader, state, f"%{{{key}}} uses the unknown variable ${name}", None)
+            return None, state if self.is_lenient else objected(
+                self.reader, state, f"%{{{key}}} uses the unknown variable ${name}", None
+            )
         value = dig(value, segments, key)
         return None if value is ABSENT else value, state

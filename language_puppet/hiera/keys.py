@@ -21,7 +21,10 @@ def split_key(key: str) -> tuple[Value, ...]:
     if not _KEY.fullmatch(key):
         raise PuppetError(f"'{key}' is not a valid dotted key: check its dots and quotes")
     segments = [segment.strip() for segment in re.findall(_SEGMENT, key)]
-    return tuple(each[1:-1] if each[:1] in "'\"" else int(each) if re.fullmatch(r"[+-]?[0-9]+", each) else each for each in segments)
+    return tuple(
+        each[1:-1] if each[:1] in "'\"" else int(each) if re.fullmatch(r"[+-]?[0-9]+", each) else each
+        for each in segments
+    )
 
 
 def dig(value: Value, segments: Sequence[Value], key: str) -> Value:

@@ -36,7 +36,9 @@ class Strategy(NamedTuple):
 
 
 def _unique(higher: Value, lower: Value) -> Value:
-    return distinct(flatten([asserted("a unique merge", _shape("Variant[Scalar, Array[Data]]"), each) for each in (higher, lower)]))
+    return distinct(
+        flatten([asserted("a unique merge", _shape("Variant[Scalar, Array[Data]]"), each) for each in (higher, lower)])
+    )
 
 
 def _hash(higher: Value, lower: Value) -> Value:
@@ -47,7 +49,9 @@ def _hash(higher: Value, lower: Value) -> Value:
 
 FIRST = Strategy()
 HASH = Strategy(_hash)
-_UNIQUE = Strategy(_unique, lambda value: tuple(flatten([value])), lambda value: distinct(value) if isinstance(value, ARRAY) else value)
+_UNIQUE = Strategy(
+    _unique, lambda value: tuple(flatten([value])), lambda value: distinct(value) if isinstance(value, ARRAY) else value
+)
 
 
 def strategy(merge: Value) -> Strategy:
@@ -59,7 +63,9 @@ def strategy(merge: Value) -> Strategy:
     if name in ("unconstrained_deep", "reverse_deep"):
         raise unsupported(f"Puppet's internal merge '{name}'")
     if name not in ("first", "default", "unique", "hash"):
-        raise PuppetError(f"a merge is 'first', 'unique', 'hash' or 'deep', or a hash with one as its 'strategy', but got {described(merge)}")
+        raise PuppetError(
+            f"a merge is 'first', 'unique', 'hash' or 'deep', or a hash with one as its 'strategy', but got {described(merge)}"
+        )
     if len(options) > 1:
         raise PuppetError(f"the merge '{name}' takes no options")
     return {"unique": _UNIQUE, "hash": HASH}.get(name, FIRST)
@@ -81,7 +87,9 @@ class _Deep:
             if type(lower) is not Hash:
                 return higher if higher else lower
             # A value with nothing under it is merged with itself, which uses up its knockouts.
-            pairs = [(key, self.merge(item, lower[key] if is_true(lower.get(key)) else item)) for key, item in higher.items()]
+            pairs = [
+                (key, self.merge(item, lower[key] if is_true(lower.get(key)) else item)) for key, item in higher.items()
+            ]
             return lower.merged(Hash.of(pairs))
         if isinstance(higher, ARRAY):
             return self._arrays(higher, lower)
@@ -97,7 +105,11 @@ class _Deep:
         if not isinstance(lower, ARRAY):
             return kept
         removed = [each for item in higher if (plain := self._knocked_out(item)) is not None for each in (item, plain)]
-        lower = () if self.prefix and self.prefix in higher else [item for item in lower if not any(identical(item, each) for each in removed)]
+        lower = (
+            ()
+            if self.prefix and self.prefix in higher
+            else [item for item in lower if not any(identical(item, each) for each in removed)]
+        )
         if self.merges_hash_arrays and all(type(item) is Hash for item in (*kept, *lower)):
             merged = (*map(self.merge, kept, lower), *lower[len(kept) :], *kept[len(lower) :])
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from returns.result import Result
 
@@ -56,14 +56,26 @@ class Hiera(NamedTuple):
         options, state = self._options(reader, state, layers, module)
         return self._search(reader, state, layers, options, key, request)
 
-    def _search(self, reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], options: _Options, key: str, request: Request) -> Stepped:
+    def _search(
+        self,
+        reader: InterpreterReader,
+        state: InterpreterState,
+        layers: list[Hierarchy],
+        options: _Options,
+        key: str,
+        request: Request,
+    ) -> Stepped:
         module = _module_of((segments := split_key(key))[0])
         own = options.of(segments[0])
         merge = own.get("merge") if request.merge is None else request.merge
         value, state = _find(reader, state, layers, key, merge, request)
         if value is ABSENT and len(layers) > 1 and module:
             value, state = self._default(reader, state, module, key, request)
-        return _converted(reader, state, key, value, own["convert_to"]) if value is not ABSENT and own.get("convert_to") is not None else (value, state)
+        return (
+            _converted(reader, state, key, value, own["convert_to"])
+            if value is not ABSENT and own.get("convert_to") is not None
+            else (value, state)
+        )
 
     def search_all(self, reader: InterpreterReader, state: InterpreterState, keys: Sequence[str]) -> Stepped:
         """Most parameters are in no data file, and that is quickly seen."""
@@ -90,7 +102,9 @@ class Hiera(NamedTuple):
         config = answer(self.configs("global", None))
         return bool(config and config.version == 3)
 
-    def _layers(self, reader: InterpreterReader, state: InterpreterState, module: str | None, request: Request) -> Stepped:
+    def _layers(
+        self, reader: InterpreterReader, state: InterpreterState, module: str | None, request: Request
+    ) -> Stepped:
         """The hiera* functions see only the global layer, unless the environment has a hiera.yaml of version 5."""
         layers = []
         layer: Layer
@@ -105,7 +119,9 @@ class Hiera(NamedTuple):
             layers.append(hierarchy)
         return layers, state
 
-    def _options(self, reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], label: object) -> Stepped:
+    def _options(
+        self, reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], label: object
+    ) -> Stepped:
         """They are read once in a compile, when the first key of a module is looked up."""
         if known := state.memo.get((_OPTIONS, label)):
             return known, state
@@ -122,7 +138,9 @@ class Hiera(NamedTuple):
         options = _Options(merged or EMPTY_HASH, tuple(patterns))
         return options, remember(state, (_OPTIONS, label), options)
 
-    def _default(self, reader: InterpreterReader, state: InterpreterState, module: str, key: str, request: Request) -> Stepped:
+    def _default(
+        self, reader: InterpreterReader, state: InterpreterState, module: str, key: str, request: Request
+    ) -> Stepped:
         """A module's default_hierarchy is merged only as its own lookup_options say."""
         config = answer(self.configs("module", module))
         if not config or not config.default_levels:
@@ -142,10 +160,19 @@ def _check_options(options: Value, module: str | None) -> None:
         raise PuppetError("lookup_options must be a hash from keys to their options")
     for key in options if module else ():
         if not key.removeprefix("^").startswith(f"{module}::"):
-            raise PuppetError(f"the module {module} can only set lookup_options for its own keys, and '{key}' is not one")
+            raise PuppetError(
+                f"the module {module} can only set lookup_options for its own keys, and '{key}' is not one"
+            )
 
 
-def _find(reader: InterpreterReader, state: InterpreterState, layers: list[Hierarchy], key: str, merge: Value, request: Request) -> Stepped:
+def _find(
+    reader: InterpreterReader,
+    state: InterpreterState,
+    layers: list[Hierarchy],
+    key: str,
+    merge: Value,
+    request: Request,
+) -> Stepped:
     """Places are merged within a level, levels within a layer, and then the layers. Dots are followed last."""
     segments, strategy, request = split_key(key), merges.strategy(merge), entering(request, key)
     result = ABSENT
@@ -157,7 +184,12 @@ def _find(reader: InterpreterReader, state: InterpreterState, layers: list[Hiera
 
 
 def _in_layer(
-    reader: InterpreterReader, state: InterpreterState, layer: Hierarchy, segments: Sequence[Value], strategy: merges.Strategy, request: Request
+    reader: InterpreterReader,
+    state: InterpreterState,
+    layer: Hierarchy,
+    segments: Sequence[Value],
+    strategy: merges.Strategy,
+    request: Request,
 ) -> Stepped:
     result = ABSENT
     for places in layer.levels:
@@ -173,7 +205,9 @@ def _in_layer(
     return result, state
 
 
-def _converted(reader: InterpreterReader, state: InterpreterState, key: str, value: Value, convert_to: Value) -> Stepped:
+def _converted(
+    reader: InterpreterReader, state: InterpreterState, key: str, value: Value, convert_to: Value
+) -> Stepped:
     wanted, *more = convert_to if isinstance(convert_to, ARRAY) and convert_to else (convert_to,)
     try:
         if isinstance(wanted, str):
@@ -181,4 +215,7 @@ def _converted(reader: InterpreterReader, state: InterpreterState, key: str, val
         return call_function("new", Call(), (wanted, value, *more)).step(reader, state)
     except FAULTS as fault:
         error = failure(fault, state).error
-        raise PuppetError(f"convert_to for the key '{key}': {error.message}", kind="evaluation" if error.kind == "syntax" else error.kind) from None
+        raise PuppetError(
+            f"convert_to for the key '{key}': {error.message}",
+            kind="evaluation" if error.kind == "syntax" else error.kind,
+        ) from None

@@ -14,10 +14,22 @@ from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.values.model import ARRAY, BinaryText, Hash, Symbol, Value
 from language_puppet.values.numbers import leading_float, leading_integer, strict_float, strict_integer
 
-_WORDS = {"": None, "~": None, "null": None, "yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_WORDS = {
+    "": None,
+    "~": None,
+    "null": None,
+    "yes": True,
+    "true": True,
+    "on": True,
+    "no": False,
+    "false": False,
+    "off": False,
+}
 _SPECIAL_FLOATS = {".inf": math.inf, "+.inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
 _DATE = re.compile(r"\d{4}-(?:1[012]|0?[1-9])-(?:[12]\d|3[01]|0?[1-9])", re.ASCII)
-_TIME = re.compile(r"-?\d{4}-\d\d?-\d\d?(?:[Tt]|\s+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:\s*(?:Z|[-+]\d\d?:?(?:\d\d)?))?", re.ASCII)
+_TIME = re.compile(
+    r"-?\d{4}-\d\d?-\d\d?(?:[Tt]|\s+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:\s*(?:Z|[-+]\d\d?:?(?:\d\d)?))?", re.ASCII
+)
 _BASE_60 = re.compile(r"[-+]?[0-9][0-9_]*(?::[0-5]?[0-9]){1,2}(\.[0-9_]*)?")
 _FLOAT = re.compile(r"[-+]?(?:[0-9][0-9_,]*\.[0-9]*|\.[0-9]+)(?:[eE][-+][0-9]+)?")
 _INTEGER = re.compile(r"[-+]?(?:0b[01_,]+|0[0-7_,]+|0|[1-9](?:[,_]?[0-9])*|0x[0-9a-fA-F_,]+)")
@@ -40,7 +52,9 @@ def read_yaml(text: str, file: str, is_data: bool = True) -> Document:
     except yaml.MarkedYAMLError as fault:
         mark = fault.problem_mark
         position = Position(file, mark.line + 1, mark.column + 1) if mark else Position(file)
-        raise PuppetError(f"this is not valid YAML: {fault.problem} {fault.context or ''}".strip(), position, "syntax") from None
+        raise PuppetError(
+            f"this is not valid YAML: {fault.problem} {fault.context or ''}".strip(), position, "syntax"
+        ) from None
     except yaml.YAMLError as fault:
         raise PuppetError(f"this is not valid YAML: {str(fault).splitlines()[0]}", Position(file), "syntax") from None
 
@@ -75,7 +89,11 @@ class _Reader:
             else:
                 self.anchors.pop(event.anchor, None)
                 self.check_tag(event.tag)
-                value = self.mapping(depth) if kind is yaml.MappingStartEvent else tuple([self.node(each, depth + 1) for each in self.children()])
+                value = (
+                    self.mapping(depth)
+                    if kind is yaml.MappingStartEvent
+                    else tuple([self.node(each, depth + 1) for each in self.children()])
+                )
         except PuppetError as error:
             raise error.at(Position(self.file, event.start_mark.line + 1, event.start_mark.column + 1)) from None
         if event.anchor:
@@ -103,7 +121,11 @@ class _Reader:
         for event in self.children():
             key, value = self.node(event, depth + 1), self.node(value_event := next(self.events), depth + 1)
             merged = value if type(value_event) is yaml.SequenceStartEvent else (value,)
-            if key == "<<" and getattr(event, "tag", None) != f"{_STANDARD_TAG}str" and all(type(each) is Hash for each in merged):
+            if (
+                key == "<<"
+                and getattr(event, "tag", None) != f"{_STANDARD_TAG}str"
+                and all(type(each) is Hash for each in merged)
+            ):
                 pairs += [pair for each in reversed(merged) for pair in each.items()]
             else:
                 pairs.append((key.name if type(key) is Symbol else key, value))

@@ -29,13 +29,25 @@ def as_number(reader: InterpreterReader, state: InterpreterState, value: Value, 
     number = puppet_number(value) if isinstance(value, str) else None
     if number is None:
         raise PuppetError(f"a number is needed here, but got {described(value)}", position)
-    return number, objected(reader, state, f"the string {shown(value)} is used as a number; convert it with Numeric()", position)
+    return number, objected(
+        reader, state, f"the string {shown(value)} is used as a number; convert it with Numeric()", position
+    )
 
 
-def access(reader: InterpreterReader, state: InterpreterState, target: Value, keys: Sequence[Value], position: Position) -> Stepped:
+def access(
+    reader: InterpreterReader, state: InterpreterState, target: Value, keys: Sequence[Value], position: Position
+) -> Stepped:
     if type(target) is Hash:
-        return target.get(keys[0]) if len(keys) == 1 else tuple(value for value in map(target.get, keys) if value is not None), state
-    if len(keys) == 1 and type(keys[0]) is str and type(target) is ResourceType and target.type_name and target.title is None:
+        return target.get(keys[0]) if len(keys) == 1 else tuple(
+            value for value in map(target.get, keys) if value is not None
+        ), state
+    if (
+        len(keys) == 1
+        and type(keys[0]) is str
+        and type(target) is ResourceType
+        and target.type_name
+        and target.title is None
+    ):
         return ResourceType(target.type_name, keys[0]), state
     if isinstance(target, ARRAY):
         numbers = []
@@ -46,7 +58,10 @@ def access(reader: InterpreterReader, state: InterpreterState, target: Value, ke
             return target[numbers[0]] if -len(target) <= numbers[0] < len(target) else None, state
         return tuple(target[_span(len(target), numbers)]), state
     if isinstance(target, str | Binary):
-        numbers = [puppet_number(key) if isinstance(key, str) and puppet_number(key) is not None else key for key in flatten(keys)]
+        numbers = [
+            puppet_number(key) if isinstance(key, str) and puppet_number(key) is not None else key
+            for key in flatten(keys)
+        ]
         if isinstance(target, Binary):
             return Binary(target.data[_span(len(target.data), numbers)]), state
         return target[_span(len(target), numbers)], state
@@ -62,20 +77,26 @@ def access(reader: InterpreterReader, state: InterpreterState, target: Value, ke
 def _span(size: int, keys: list[Value]) -> slice:
     """From a start and a count. A negative count gives the last place, from the end."""
     if not 1 <= len(keys) <= 2 or any(type(key) is not int for key in keys):
-        raise PuppetError(f"[] takes a position and a count, both integers, but got {', '.join(map(described, keys)) or 'nothing'}")
+        raise PuppetError(
+            f"[] takes a position and a count, both integers, but got {', '.join(map(described, keys)) or 'nothing'}"
+        )
     start, count = (*keys, 1)[:2]
     start += size if start < 0 else 0
     stop = size + count + 1 if count < 0 else start + count
     return slice(max(start, 0), max(stop, 0))
 
 
-def _catalog_entry(reader: InterpreterReader, state: InterpreterState, target: ClassType | ResourceType, keys: Sequence[Value]) -> Value:
+def _catalog_entry(
+    reader: InterpreterReader, state: InterpreterState, target: ClassType | ResourceType, keys: Sequence[Value]
+) -> Value:
     """More than one key, or an array of them, gives an array."""
     if isinstance(target, ResourceType) and not target.type_name:
         named, *keys = keys
         if isinstance(named, ResourceType) and not keys:
             return named
-        target = ResourceType(named.type_name if isinstance(named, ResourceType) else named if isinstance(named, str) else "")
+        target = ResourceType(
+            named.type_name if isinstance(named, ResourceType) else named if isinstance(named, str) else ""
+        )
         if not _TYPE_NAME.fullmatch(target.type_name):
             raise PuppetError(f"Resource[] needs the name of a resource type, but got {described(named)}")
         if not keys:
@@ -99,7 +120,9 @@ def _class_reference(name: str) -> ClassType:
     return ClassType(plain)
 
 
-def _attributes(reader: InterpreterReader, state: InterpreterState, target: ClassType | ResourceType, names: list[str]) -> list[Value]:
+def _attributes(
+    reader: InterpreterReader, state: InterpreterState, target: ClassType | ResourceType, names: list[str]
+) -> list[Value]:
     number = find(reader, state, rid := identifier(target))
     if number is None:
         raise PuppetError(f"{rid} has not been declared, so its attributes cannot be read")

@@ -22,12 +22,16 @@ def find_function(reader: InterpreterReader, name: str) -> Function:
     if function := answer(reader.external_functions(name)):
         return function
     if name in reader.known_names("stdlib", name):
-        raise PuppetError(f"unknown function '{name}'; it is in the module puppetlabs-stdlib, or use --stdlib (stdlib=True)")
+        raise PuppetError(
+            f"unknown function '{name}'; it is in the module puppetlabs-stdlib, or use --stdlib (stdlib=True)"
+        )
     raise PuppetError(f"unknown function '{name}'{did_you_mean(name, reader.known_names('function', name))}")
 
 
 @action
-def call_function(reader: InterpreterReader, state: InterpreterState, name: str, site: Call, arguments: Sequence[Value]) -> Stepped:
+def call_function(
+    reader: InterpreterReader, state: InterpreterState, name: str, site: Call, arguments: Sequence[Value]
+) -> Stepped:
     return find_function(reader, name.lower().removeprefix("::")).call(reader, state, site, arguments)
 
 
@@ -44,7 +48,9 @@ def _method_call(node: ast.MethodCall, source: Source) -> Step:
     return _invocation(node.name, (node.receiver, *node.arguments), node, node.dot_offset, source)
 
 
-def _invocation(name: str, written: Sequence[ast.Node], node: ast.Call | ast.MethodCall, offset: int, source: Source) -> Step:
+def _invocation(
+    name: str, written: Sequence[ast.Node], node: ast.Call | ast.MethodCall, offset: int, source: Source
+) -> Step:
     evaluate, position = stage_list(written, source), source.position(offset)
     code = node.block and Code("the lambda", node.block, source)
     plain_site, may_be_member, name = Call(position), isinstance(node, ast.MethodCall), name.lower().removeprefix("::")

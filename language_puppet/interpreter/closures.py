@@ -12,9 +12,25 @@ from language_puppet.interpreter.expressions import is_literal
 from language_puppet.interpreter.monad import FAULTS, InterpreterMonad, Jump, Next, Return, Step, Stepped, failure
 from language_puppet.interpreter.parameters import parameter_fault
 from language_puppet.interpreter.reader import Call, InterpreterReader, Parameter
-from language_puppet.interpreter.scopes import RESERVED, Pending, deeper, resume, scope_at, switch, with_locals, without_locals
+from language_puppet.interpreter.scopes import (
+    RESERVED,
+    Pending,
+    deeper,
+    resume,
+    scope_at,
+    switch,
+    with_locals,
+    without_locals,
+)
 from language_puppet.interpreter.staging import Output, lazy_body, stage, stage_body, stages, start_of
-from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, ScopeInformation, record, with_rendered, with_scope
+from language_puppet.interpreter.state import (
+    TOP_SCOPE,
+    InterpreterState,
+    ScopeInformation,
+    record,
+    with_rendered,
+    with_scope,
+)
 from language_puppet.pcore.collections import ArrayType
 from language_puppet.pcore.mismatch import asserted, mismatch
 from language_puppet.pcore.names import parse_type
@@ -55,12 +71,23 @@ class Code:
         self.is_template = isinstance(node, ast.Template)
         self.parameters = parameters = stage_parameters(node.parameters or (), source)
         self.body = lazy_body(node.body, source)
-        self.return_type = None if isinstance(node, ast.Template) else node.return_type and stage(node.return_type, source)
+        self.return_type = (
+            None if isinstance(node, ast.Template) else node.return_type and stage(node.return_type, source)
+        )
         self.fewest = sum(not (each.default or each.captures_rest) for each in parameters)
         self.most = math.inf if any(each.captures_rest for each in parameters) else len(parameters)
         self.typed = [each for each in parameters if each.type]
-        self.fault = next((f"${each.name} is set by Puppet, and cannot be a parameter" for each in parameters if each.name in RESERVED), None)
-        if not isinstance(node, ast.Template) and any(each.default or each.captures_rest for each in parameters[: self.fewest]):
+        self.fault = next(
+            (
+                f"${each.name} is set by Puppet, and cannot be a parameter"
+                for each in parameters
+                if each.name in RESERVED
+            ),
+            None,
+        )
+        if not isinstance(node, ast.Template) and any(
+            each.default or each.captures_rest for each in parameters[: self.fewest]
+        ):
             self.fault = f"{name} has a required parameter after an optional one"
 
     def by_position(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
@@ -102,7 +129,9 @@ class Code:
             asserted(f"the result of {self.name}", expected, value)
         return value, state
 
-    def _add_defaults(self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Any]) -> InterpreterState:
+    def _add_defaults(
+        self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Any]
+    ) -> InterpreterState:
         outside, unset = state.scope, [each for each in self.parameters if each.name not in bound]
         bound |= {each.name: Pending(each.name) for each in unset}
         for parameter in unset:
@@ -156,9 +185,13 @@ class PuppetFunction:
     def __init__(self, node: ast.FunctionDefinition, source: Source) -> None:
         self.code = Code(f"{node.name}()", node, source)
 
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         try:
-            return in_scope(reader, state, TOP_SCOPE, lambda reader, state: self.code.by_position(reader, state, arguments))
+            return in_scope(
+                reader, state, TOP_SCOPE, lambda reader, state: self.code.by_position(reader, state, arguments)
+            )
         except Return as jump:
             return jump.value, jump.state
         except FAULTS as fault:
@@ -166,8 +199,14 @@ class PuppetFunction:
 
     def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Any:
         code = self.code
-        typed = [(each.type(reader, state)[0], value) for each, value in zip(code.parameters, arguments) if each.type and not each.captures_rest]
-        if not code.fewest <= len(arguments) <= code.most or not all(expected.accepts(value) for expected, value in typed):
+        typed = [
+            (each.type(reader, state)[0], value)
+            for each, value in zip(code.parameters, arguments)
+            if each.type and not each.captures_rest
+        ]
+        if not code.fewest <= len(arguments) <= code.most or not all(
+            expected.accepts(value) for expected, value in typed
+        ):
             raise PuppetError(f"{code.name} does not take these arguments")
         return code.return_type and code.return_type(reader, state)[0]
 
@@ -177,7 +216,9 @@ class EppTemplate:
         self.code = Code(f"the template {source.file or 'text'}", node, source)
         self.declared = None if node.parameters is None else {each.name: each for each in self.code.parameters}
 
-    def render(self, arguments: Hash | None, in_global_scope: bool, position: Position | None) -> InterpreterMonad[Value]:
+    def render(
+        self, arguments: Hash | None, in_global_scope: bool, position: Position | None
+    ) -> InterpreterMonad[Value]:
         def write(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             return self._write(reader, state, self._bound(arguments or Hash({})))
 

@@ -65,7 +65,9 @@ def _made_real(state: InterpreterState, number: int) -> InterpreterState:
 
 
 @action
-def _collect(reader: InterpreterReader, state: InterpreterState, own: int, modifier: ResourceModifier, index: Index) -> Stepped:
+def _collect(
+    reader: InterpreterReader, state: InterpreterState, own: int, modifier: ResourceModifier, index: Index
+) -> Stepped:
     """A collector finds real resources as well as virtual ones, and overrides each only once.
 
     The defaults of its own scope count among its overrides.

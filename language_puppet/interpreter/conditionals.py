@@ -55,7 +55,9 @@ def _selector(node: ast.Selector, source: Source) -> Step:
     return _first_match(node, [((entry.key,), (entry.value,)) for entry in node.entries], source)
 
 
-def _first_match(node: ast.Case | ast.Selector, written: list[tuple[Sequence[ast.Node], ast.Body]], source: Source) -> Step:
+def _first_match(
+    node: ast.Case | ast.Selector, written: list[tuple[Sequence[ast.Node], ast.Body]], source: Source
+) -> Step:
     """`default` is tried last, wherever it stands."""
     test, fallback = stage(node.test, source), None
     options: list[tuple[Step, bool, Lazy]] = []
@@ -71,10 +73,16 @@ def _first_match(node: ast.Case | ast.Selector, written: list[tuple[Sequence[ast
         value, state = test(reader, state)
         for pattern_step, spreads, body in options:
             pattern, state = pattern_step(reader, state)
-            if matched := next(filter(None, (matches(value, each) for each in pattern)), False) if spreads else matches(value, pattern):
+            if (
+                matched := next(filter(None, (matches(value, each) for each in pattern)), False)
+                if spreads
+                else matches(value, pattern)
+            ):
                 return body, captured(state, matched) if type(matched) is tuple else state
         if not fallback and isinstance(node, ast.Selector):
-            raise failure(PuppetError(f"no option of this selector matches {described(value)}"), state, start_of(node, source))
+            raise failure(
+                PuppetError(f"no option of this selector matches {described(value)}"), state, start_of(node, source)
+            )
         return fallback, state
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:

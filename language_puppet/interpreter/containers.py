@@ -6,7 +6,19 @@ from functools import cache
 
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import Frame, PuppetError, did_you_mean
-from language_puppet.interpreter.monad import Do, InterpreterMonad, Next, Return, Stepped, action, answer, ask, do, get, put
+from language_puppet.interpreter.monad import (
+    Do,
+    InterpreterMonad,
+    Next,
+    Return,
+    Stepped,
+    action,
+    answer,
+    ask,
+    do,
+    get,
+    put,
+)
 from language_puppet.interpreter.parameters import bind_parameters, look_up_parameters
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.resources import container_of, set_attributes
@@ -34,11 +46,15 @@ def find_class(reader: InterpreterReader, name: str) -> Container:
         return definition
     module = name.partition("::")[0]
     hint = did_you_mean(name, reader.known_names("class", name))
-    raise PuppetError(f"unknown class '{name}'{hint or ('' if reader.module_path(module) else f'; there is no module {module}')}")
+    raise PuppetError(
+        f"unknown class '{name}'{hint or ('' if reader.module_path(module) else f'; there is no module {module}')}"
+    )
 
 
 def evaluate_class(number: int, definition: Container, resource: Resource) -> InterpreterMonad[None]:
-    return evaluate(number, definition, None).placed(resource.position, lambda: [Frame(str(resource.rid), resource.position)])
+    return evaluate(number, definition, None).placed(
+        resource.position, lambda: [Frame(str(resource.rid), resource.position)]
+    )
 
 
 @do
@@ -58,7 +74,9 @@ def evaluate(number: int, definition: Container, captures: Captures | None) -> D
         state = _register(look_up_parameters(state, reader, number, definition), definition)
         state = place_in_stage(bind_parameters(state, reader, number, definition), number)
     else:
-        state = bind_parameters(_register(state, definition) if definition.kind == "node" else state, reader, number, definition)
+        state = bind_parameters(
+            _register(state, definition) if definition.kind == "node" else state, reader, number, definition
+        )
     yield from _run_body(state, definition, captures, outside)
 
 
@@ -90,7 +108,16 @@ def _enter(state: InterpreterState, number: int, definition: Container, caller_n
     variables["title"], variables["name"] = record(Binding, (title, None, "")), record(Binding, (name, None, ""))
     enclosing = caller_number if definition.parent else caller.global_scope
     global_scope = own if definition.kind == "node" else caller.global_scope
-    fields = (own, number, definition.source, definition.module, caller_number, enclosing, global_scope, bool(definition.parent))
+    fields = (
+        own,
+        number,
+        definition.source,
+        definition.module,
+        caller_number,
+        enclosing,
+        global_scope,
+        bool(definition.parent),
+    )
     return new_scope(state, record(CurContainer, fields), variables)
 
 
@@ -114,7 +141,9 @@ def place_in_stage(state: InterpreterState, number: int) -> InterpreterState:
     if stage is None:
         raise PuppetError(f"{resource.rid} is in the stage '{name}', which has not been declared")
     if stage != MAIN_STAGE and not resource.get("stage"):
-        state = set_attributes(state, number, {"stage": Binding(state.resources[stage].rid.iname, None, resource.source)})
+        state = set_attributes(
+            state, number, {"stage": Binding(state.resources[stage].rid.iname, None, resource.source)}
+        )
     return contained(state, stage, number)
 
 
@@ -124,7 +153,12 @@ def contained(state: InterpreterState, container: int, number: int) -> Interpret
 
 @action
 def _run_body(
-    reader: InterpreterReader, _: InterpreterState, state: InterpreterState, definition: Container, captures: Captures | None, outside: ScopeInformation
+    reader: InterpreterReader,
+    _: InterpreterState,
+    state: InterpreterState,
+    definition: Container,
+    captures: Captures | None,
+    outside: ScopeInformation,
 ) -> Stepped:
     """`next` and `return` end the body of a class or a define. What a node's pattern captured lasts for its body."""
     try:

@@ -10,7 +10,7 @@ from language_puppet.catalog.resource import RIdentifier
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.classes import declare_class
 from language_puppet.interpreter.containers import evaluate, find_class
-from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, ask, do, get, put
+from language_puppet.interpreter.monad import Do, Stepped, answer, ask, do, get, put
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import add_resource, known_resource_type, new_resource, trail
 from language_puppet.interpreter.state import Bindings, InterpreterState, Setting, declared, record, with_scope
@@ -31,24 +31,38 @@ def declarable(reader: InterpreterReader, type_name: str) -> Declarable:
         return Declarable("Class", "class")
     definition = known_resource_type(reader, type_name)
     name = RIdentifier.of(definition.name, "").itype
-    return Declarable(name, "compilable_type", definition) if isinstance(definition, PuppetTypeMethods) else Declarable(name, "defined_type")
+    return (
+        Declarable(name, "compilable_type", definition)
+        if isinstance(definition, PuppetTypeMethods)
+        else Declarable(name, "defined_type")
+    )
 
 
 def declare(
-    reader: InterpreterReader, state: InterpreterState, what: Declarable, titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None
+    reader: InterpreterReader,
+    state: InterpreterState,
+    what: Declarable,
+    titles: Sequence[Value],
+    bindings: Bindings,
+    form: str,
+    position: Position | None,
 ) -> Stepped:
     """`form` is '', '@' or '@@'. Gives the titles as the catalog has them."""
     if what.kind == "class":
         return _declare_classes(titles, bindings, form, position).step(reader, state)
     for title in titles:
         text, odd_title = (title, None) if isinstance(title, str) else (ruby_text(title), title)
-        resource = new_resource(state, record(RIdentifier, (what.name, text)), bindings, position, what.kind, form, odd_title)
+        resource = new_resource(
+            state, record(RIdentifier, (what.name, text)), bindings, position, what.kind, form, odd_title
+        )
         state = add_resource(state, resource, what.methods)
     return titles, state
 
 
 @do
-def _declare_classes(titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None) -> Do[list[str]]:
+def _declare_classes(
+    titles: Sequence[Value], bindings: Bindings, form: str, position: Position | None
+) -> Do[list[str]]:
     if form:
         raise PuppetError("a class cannot be virtual or exported")
     names = []
@@ -64,7 +78,10 @@ def set_defaults(type_name: str, settings: Sequence[Setting]) -> Do[None]:
     table = dict(state.scope.defaults.get(type_name, {}))
     for name, binding, _ in settings:
         if name in table:
-            raise PuppetError(f"this scope already has a default for '{name}' of {type_name}, at {table[name].position}", binding.position)
+            raise PuppetError(
+                f"this scope already has a default for '{name}' of {type_name}, at {table[name].position}",
+                binding.position,
+            )
         table[name] = binding
     state = with_scope(state, state.scope._replace(defaults={**state.scope.defaults, type_name: table}))
     yield from put(declared(state, defaulted=state.declarations.defaulted | {type_name}))

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from language_puppet.errors import Position, PuppetError
 from language_puppet.catalog.native import METAPARAMETERS
+from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter import calls, conditionals, statements  # noqa: F401 (they register their stagers)
 from language_puppet.interpreter.closures import stage_parameters
 from language_puppet.interpreter.monad import Stepped
@@ -20,7 +20,12 @@ from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
 from language_puppet.syntax.validation import DEFINITIONS
 
-_KINDS = {ast.ClassDefinition: "class", ast.DefinedType: "define", ast.FunctionDefinition: "function", ast.TypeAlias: "type"}
+_KINDS = {
+    ast.ClassDefinition: "class",
+    ast.DefinedType: "define",
+    ast.FunctionDefinition: "function",
+    ast.TypeAlias: "type",
+}
 _LOOKAROUND = str.maketrans({"(": "LP", "?": "QU", "<": "LT", ">": "GT", "!": "EX", "=": "EQ", ")": "RP"})
 
 
@@ -73,13 +78,30 @@ def container(definition: Definition) -> Container:
         return {each.name: each for each in stage_parameters(getattr(node, "parameters", ()), source)}
 
     parent = node.parent if isinstance(node, ast.ClassDefinition) else None
-    body, origin = lazy_body(node.body, source), definition.name if definition.kind == "class" else f"{definition.kind} {definition.name}"
-    return Container(definition.kind, definition.name, parameters, body, definition.position, definition.module, parent, definition.pattern, origin, {})  # type: ignore[arg-type]
+    body, origin = (
+        lazy_body(node.body, source),
+        definition.name if definition.kind == "class" else f"{definition.kind} {definition.name}",
+    )
+    return Container(
+        definition.kind,
+        definition.name,
+        parameters,
+        body,
+        definition.position,
+        definition.module,
+        parent,
+        definition.pattern,
+        origin,
+        {},
+    )  # type: ignore[arg-type]
 
 
 def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:
     """The code outside definitions, file after file."""
-    bodies = [lazy_body(tuple(node for node in tree.body if not isinstance(node, DEFINITIONS)), source) for tree, source in files]
+    bodies = [
+        lazy_body(tuple(node for node in tree.body if not isinstance(node, DEFINITIONS)), source)
+        for tree, source in files
+    ]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         for body in bodies:

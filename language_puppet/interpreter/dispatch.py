@@ -28,7 +28,9 @@ class BlockRule(NamedTuple):
     def parse(text: str) -> BlockRule:
         """'' for no block, '*' for any, '1 2' for one that takes one or two arguments; a final '?' makes it optional."""
         counts = text.removesuffix("?")
-        return BlockRule(None if counts == "*" else tuple((int(n), int(n)) for n in counts.split()), bool(text) and text == counts)
+        return BlockRule(
+            None if counts == "*" else tuple((int(n), int(n)) for n in counts.split()), bool(text) and text == counts
+        )
 
     def allows(self, block: Block | None) -> bool:
         if block is None:
@@ -45,7 +47,9 @@ class Overload(NamedTuple):
     block: BlockRule = BlockRule()
     returns: str | None = None
 
-    def run(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def run(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         return self.body(site, *arguments).step(reader, state) if self.is_monadic else (self.body(*arguments), state)  # type: ignore[no-any-return]
 
 
@@ -61,16 +65,22 @@ class Overloaded:
 
     def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
         for signature, overload in self._ways:
-            if (overload.block.allows(block) if block else not overload.block.is_required) and signature.takes(arguments):
+            if (overload.block.allows(block) if block else not overload.block.is_required) and signature.takes(
+                arguments
+            ):
                 return overload
         return None
 
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         if overload := self.choose(arguments, site.block):
             return overload.run(reader, state, site, arguments)
         raise PuppetError(f"{self.name}() {self._misfit(arguments, site.block)}")
 
-    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
+    def declared_result(
+        self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]
+    ) -> DataType | None:
         if overload := self.choose(arguments, None):
             return parse_type(overload.returns, self._resolve) if overload.returns else None
         raise PuppetError(f"{self.name}() {self._misfit(arguments, None)}")
@@ -94,10 +104,14 @@ class Registry(dict[str, Overloaded]):
     def monadic(self, names: str, *parameters: str, block: str = "", returns: str | None = None) -> Callable[[F], F]:
         return self._adder(names, parameters, True, block, returns)
 
-    def _adder(self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str, returns: str | None = None) -> Callable[[F], F]:
+    def _adder(
+        self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str, returns: str | None = None
+    ) -> Callable[[F], F]:
         def add(body: F) -> F:
             for name in names.split():
-                self.setdefault(name, Overloaded(name)).overloads.append(Overload(parameters, body, is_monadic, BlockRule.parse(block), returns))
+                self.setdefault(name, Overloaded(name)).overloads.append(
+                    Overload(parameters, body, is_monadic, BlockRule.parse(block), returns)
+                )
             return body
 
         return add

@@ -66,7 +66,13 @@ def _variable(node: ast.Variable, source: Source) -> Step:
     if owner:
         search: Any = partial(scopes.lookup_in_class, owner.lower())
     else:
-        search = scopes.lookup if name.isdigit() else scopes.lookup_at_top if node.name != name else scopes.lookup_unqualified
+        search = (
+            scopes.lookup
+            if name.isdigit()
+            else scopes.lookup_at_top
+            if node.name != name
+            else scopes.lookup_unqualified
+        )
 
     def anywhere(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         try:
@@ -86,7 +92,10 @@ def _variable(node: ast.Variable, source: Source) -> Step:
 
 @stages(ast.Interpolation)
 def _interpolation(node: ast.Interpolation, source: Source) -> Step:
-    parts = [part.value if isinstance(part, ast.Literal) and isinstance(part.value, str) else stage(part, source) for part in node.parts]
+    parts = [
+        part.value if isinstance(part, ast.Literal) and isinstance(part.value, str) else stage(part, source)
+        for part in node.parts
+    ]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         pieces = []
@@ -126,11 +135,18 @@ def _array(node: ast.ArrayLiteral, source: Source) -> Step:
 
 @stages(ast.HashLiteral)
 def _hash(node: ast.HashLiteral, source: Source) -> Step:
-    keys = [entry.key[0] for entry in node.entries if type(entry.key) in (ast.Literal, ast.Name) and type(entry.key[0]) is str]
+    keys = [
+        entry.key[0]
+        for entry in node.entries
+        if type(entry.key) in (ast.Literal, ast.Name) and type(entry.key[0]) is str
+    ]
     if len(set(keys)) < len(node.entries):
         return _hash_with_any_keys([(stage(entry.key, source), stage(entry.value, source)) for entry in node.entries])
     parts = {key: stage_part(entry.value, source) for key, entry in zip(keys, node.entries)}
-    known, steps = {key: value for key, (_, value) in parts.items()}, [(key, step) for key, (step, _) in parts.items() if step]
+    known, steps = (
+        {key: value for key, (_, value) in parts.items()},
+        [(key, step) for key, (step, _) in parts.items() if step],
+    )
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         table = known.copy()
@@ -199,7 +215,9 @@ def _assignment(node: ast.Assignment, source: Source) -> Step:
     return step
 
 
-def _unpack(reader: InterpreterReader, state: InterpreterState, target: Any, value: Value, position: Position) -> InterpreterState:
+def _unpack(
+    reader: InterpreterReader, state: InterpreterState, target: Any, value: Value, position: Position
+) -> InterpreterState:
     """`[$a, $b] = ...` takes elements of an array, keys of a hash or variables of a class."""
     if isinstance(target, ast.Variable):
         return scopes.assign(state, target.name, value, position)
@@ -227,7 +245,10 @@ def _operation(node: ast.Operation, source: Source) -> Step:
     first = steps[0]
     if node.operators in (("==",), ("!=",)) and type(node.operands[1]) is ast.Literal:
         return _equality_with(node.operands[1].value, first, node.operators == ("==",))
-    rest = [(_binary(symbol, node, place, source), steps[place + 1], node.offsets[place]) for place, symbol in enumerate(node.operators)]
+    rest = [
+        (_binary(symbol, node, place, source), steps[place + 1], node.offsets[place])
+        for place, symbol in enumerate(node.operators)
+    ]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         left, state = first(reader, state)
@@ -245,7 +266,9 @@ def _operation(node: ast.Operation, source: Source) -> Step:
 def _equality_with(literal: Value, operand: Step, wanted: bool) -> Step:
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         value, state = operand(reader, state)
-        return (value is literal or (value is not None and literal is not None and equal(value, literal))) is wanted, state
+        return (
+            value is literal or (value is not None and literal is not None and equal(value, literal))
+        ) is wanted, state
 
     return step
 
@@ -294,7 +317,11 @@ def is_literal(node: ast.Node) -> bool:
 
 @stages(ast.Access)
 def _access(node: ast.Access, source: Source) -> Step:
-    target_step, key_steps, position = stage(node.target, source), [stage(key, source) for key in node.keys], start_of(node, source)
+    target_step, key_steps, position = (
+        stage(node.target, source),
+        [stage(key, source) for key in node.keys],
+        start_of(node, source),
+    )
     only_key = node.keys[0][0] if len(node.keys) == 1 and type(node.keys[0]) in (ast.Literal, ast.Name) else None
     is_named = type(only_key) is str
 
@@ -308,7 +335,9 @@ def _access(node: ast.Access, source: Source) -> Step:
             keys.append(key)
         try:
             if target is None:
-                raise PuppetError(f"{source.text[node.target.start : node.target.end]} is undef, so [] does not apply to it")
+                raise PuppetError(
+                    f"{source.text[node.target.start : node.target.end]} is undef, so [] does not apply to it"
+                )
             return access(reader, state, target, keys, position)
         except FAULTS as fault:
             raise failure(fault, state, position) from None

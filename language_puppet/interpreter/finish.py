@@ -66,19 +66,27 @@ def _check(reader: InterpreterReader, state: InterpreterState, resource: Resourc
         # Under `strict = error` nothing can have changed since the parameters were bound.
         if not resource.evaluated or reader.settings.strict != "error":
             kind: Any = "class" if resource.kind == "class" else "define"
-            definition = answer(reader.get_statement(kind, (resource.rid.iname if kind == "class" else resource.rid.itype).lower()))
+            definition = answer(
+                reader.get_statement(kind, (resource.rid.iname if kind == "class" else resource.rid.itype).lower())
+            )
             check_parameters(reader, state, resource, definition, resource.bindings)  # type: ignore[arg-type]
 
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:
     """In the order in which they came about. A class is only contained by its stage and by `contain`."""
     timed = [(count - 0.5, outer, inner) for outer, inner, count in state.declarations.containment]
-    timed += [(number, owners[each.scope], number) for number, each in enumerate(resources) if each.rid.itype not in ("Class", "Stage")]
+    timed += [
+        (number, owners[each.scope], number)
+        for number, each in enumerate(resources)
+        if each.rid.itype not in ("Class", "Stage")
+    ]
     timed.sort(key=lambda edge: edge[0])
     return list(dict.fromkeys([(outer, inner) for _, outer, inner in timed]))
 
 
-def _inherit(resources: list[Resource], containment: list[tuple[int, int]], tags: list[frozenset[str]]) -> dict[int, dict[str, Binding]]:
+def _inherit(
+    resources: list[Resource], containment: list[tuple[int, int]], tags: list[frozenset[str]]
+) -> dict[int, dict[str, Binding]]:
     """Passes tags and metaparameters down, level by level. Only what Class[main] contains takes part."""
     inside = defaultdict(list)
     for outer, inner in containment:
@@ -90,7 +98,9 @@ def _inherit(resources: list[Resource], containment: list[tuple[int, int]], tags
             continue
         seen.add(outer)
         own = resources[outer]
-        passed = {name: own.bindings[name] for name in INHERITED_METAPARAMETERS if own.get(name) is not None} | inherited.get(outer, {})
+        passed = {
+            name: own.bindings[name] for name in INHERITED_METAPARAMETERS if own.get(name) is not None
+        } | inherited.get(outer, {})
         for inner in inside[outer]:
             for name, binding in passed.items():
                 if resources[inner].get(name) is None and name not in inherited.setdefault(inner, {}):
@@ -131,6 +141,8 @@ def _check_aliases(state: InterpreterState, final: list[Resource]) -> None:
     if aliased := [resource for resource in final if "alias" in resource.bindings]:
         taken: dict[Any, Resource] = {resource.rid: resource for resource in final}
         for resource in aliased:
-            for address in [(resource.rid.itype, key_of(alias)) for alias in flatten([resource.get("alias")]) if alias is not None]:
+            for address in [
+                (resource.rid.itype, key_of(alias)) for alias in flatten([resource.get("alias")]) if alias is not None
+            ]:
                 if taken.setdefault(address, resource) is not resource:
                     raise duplicate(state, resource, taken[address], address).at(resource.position)

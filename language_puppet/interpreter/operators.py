@@ -45,7 +45,9 @@ def match(value: Value, pattern: Value) -> Matched:
     if type(pattern) is VersionRange:
         return pattern.holds(value)
     if not isinstance(pattern, str | Regexp):
-        raise PuppetError(f"=~ needs a regular expression, a string or a type on its right, but got {described(pattern)}")
+        raise PuppetError(
+            f"=~ needs a regular expression, a string or a type on its right, but got {described(pattern)}"
+        )
     pattern = Regexp(pattern) if isinstance(pattern, str) else pattern
     if not isinstance(value, str):
         raise PuppetError(f"a regular expression can only match a String, but got {described(value)}")
@@ -67,12 +69,22 @@ def is_numeric(value: Value) -> bool:
 
 
 def works_on_collection(symbol: str, left: Value) -> bool:
-    return (symbol in ("+", "-", "<<") and (isinstance(left, ARRAY) or type(left) is Hash)) or (symbol == "+" and isinstance(left, Uri | Binary))
+    return (symbol in ("+", "-", "<<") and (isinstance(left, ARRAY) or type(left) is Hash)) or (
+        symbol == "+" and isinstance(left, Uri | Binary)
+    )
 
 
 def combine(symbol: str, left: Value, right: Value) -> Value:
     if isinstance(left, ARRAY):
-        items = (right,) if symbol == "<<" else tuple(right.items()) if type(right) is Hash else right if isinstance(right, ARRAY) else (right,)
+        items = (
+            (right,)
+            if symbol == "<<"
+            else tuple(right.items())
+            if type(right) is Hash
+            else right
+            if isinstance(right, ARRAY)
+            else (right,)
+        )
         return _difference(left, items) if symbol == "-" else concatenated(left, items)
     if type(left) is Hash and symbol == "-":
         return left.without(right if isinstance(right, ARRAY) or type(right) is Hash else (right,))
@@ -88,7 +100,13 @@ def combine(symbol: str, left: Value, right: Value) -> Value:
 def _difference(left: Value, right: Value) -> Value:
     strings = {item for item in right if isinstance(item, str)}
     others = [item for item in right if not isinstance(item, str)]
-    return tuple([item for item in left if not (item in strings if isinstance(item, str) else any(identical(item, other) for other in others))])
+    return tuple(
+        [
+            item
+            for item in left
+            if not (item in strings if isinstance(item, str) else any(identical(item, other) for other in others))
+        ]
+    )
 
 
 def _entries(items: Value) -> Hash:
@@ -106,8 +124,18 @@ def _shift(number: int, places: int) -> int:
     return number >> -places if places < 0 else number << min(places, 64)
 
 
-_ON_FLOATS: dict[str, Callable[[Any, Any], Any]] = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_ON_INTEGERS = _ON_FLOATS | {"/": operator.floordiv, "%": operator.mod, "<<": _shift, ">>": lambda number, places: _shift(number, -places)}
+_ON_FLOATS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+}
+_ON_INTEGERS = _ON_FLOATS | {
+    "/": operator.floordiv,
+    "%": operator.mod,
+    "<<": _shift,
+    ">>": lambda number, places: _shift(number, -places),
+}
 
 
 def calculate(symbol: str, left: Value, right: Value) -> Value:
@@ -136,7 +164,9 @@ def _calculate_time(symbol: str, left: Value, right: Value) -> Value:
         left = Timespan.from_seconds(left)
     kinds = type(left), type(right)
     if symbol in ("+", "-") and isinstance(left, TimeData):
-        result = _ON_FLOATS[symbol](left.nanoseconds, right.nanoseconds if isinstance(right, TimeData) else whole(right * SECOND))
+        result = _ON_FLOATS[symbol](
+            left.nanoseconds, right.nanoseconds if isinstance(right, TimeData) else whole(right * SECOND)
+        )
         if type(right) is not Timestamp:
             return type(left)(result)
         if (symbol, type(left)) in (("+", Timespan), ("-", Timestamp)):

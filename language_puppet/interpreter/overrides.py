@@ -45,13 +45,19 @@ def _has_title(state: InterpreterState, rid: RIdentifier) -> bool:
     return rid in state.numbers and state.resources[state.numbers[rid]].rid == rid
 
 
-def apply_override(state: InterpreterState, reader: InterpreterReader, number: int, override: ResRefOverride) -> InterpreterState:
+def apply_override(
+    state: InterpreterState, reader: InterpreterReader, number: int, override: ResRefOverride
+) -> InterpreterState:
     resource = state.resources[number]
     if override.source != resource.source and not _outranks(reader, state, override.source, resource.source):
-        message = f"{resource.rid} can only be overridden where it is declared, in a subclass of that, or by a collector"
+        message = (
+            f"{resource.rid} can only be overridden where it is declared, in a subclass of that, or by a collector"
+        )
         raise PuppetError(message, override.position)
     if resource.evaluated:
-        state = objected(reader, state, f"{resource.rid} is already evaluated, so it is too late to override it", override.position)
+        state = objected(
+            reader, state, f"{resource.rid} is already evaluated, so it is too late to override it", override.position
+        )
     changes = {}
     for setting in override.settings:
         name, binding, appends = setting
@@ -59,18 +65,24 @@ def apply_override(state: InterpreterState, reader: InterpreterReader, number: i
             changes[name] = binding
         elif not _is_default(state, resource, name, binding.value):
             _check_replaceable(reader, state, resource, setting)
-            changes[name] = binding._replace(value=tuple(flatten([resource.get(name), binding.value]))) if appends else binding
+            changes[name] = (
+                binding._replace(value=tuple(flatten([resource.get(name), binding.value]))) if appends else binding
+            )
     return set_attributes(state, number, changes)
 
 
-def _check_replaceable(reader: InterpreterReader, state: InterpreterState, resource: Resource, setting: Setting) -> None:
+def _check_replaceable(
+    reader: InterpreterReader, state: InterpreterState, resource: Resource, setting: Setting
+) -> None:
     """A value gives way to a subclass or a collector; within one class, only if it came from a default."""
     current, source = resource.bindings[setting.name], setting.binding.source
     if _outranks(reader, state, source, current.source):
         return
     if source != current.source or not _is_default(state, resource, setting.name, current.value):
         where = f", at {current.position}" if current.position else ""
-        message = f"'{setting.name}' is already set on {resource.rid}{where}; only a subclass or a collector can change it"
+        message = (
+            f"'{setting.name}' is already set on {resource.rid}{where}; only a subclass or a collector can change it"
+        )
         raise PuppetError(message, setting.binding.position)
 
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from language_puppet.catalog.native import ALWAYS_ALLOWED
 from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.errors import PuppetError
-from language_puppet.interpreter.monad import FAULTS, Stepped, action, answer, failure
+from language_puppet.interpreter.monad import FAULTS, answer, failure
 from language_puppet.interpreter.reader import Container, InterpreterReader, Parameter
 from language_puppet.interpreter.resources import as_attribute, set_attributes, unknown_attribute
-from language_puppet.interpreter.scopes import RESERVED, Pending, resume
+from language_puppet.interpreter.scopes import RESERVED, Pending
 from language_puppet.interpreter.state import Bindings, InterpreterState, record, with_scope, with_variables
 from language_puppet.pcore.base import ANY, DataType
 from language_puppet.pcore.collections import ArrayType, HashType
@@ -36,9 +36,20 @@ class _Plan(NamedTuple):
 def _plan(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Plan:
     if source not in definition.plans:
         parameters = definition.get_parameters()
-        types = {name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None for name, each in parameters.items()}
-        values = {name: each.default(reader, state)[0] for name, each in parameters.items() if each.default and each.is_literal}
-        plain = [name for name, value in values.items() if type(value) in ATOMS and (kind := types[name]) and kind.accepts(value)]
+        types = {
+            name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None
+            for name, each in parameters.items()
+        }
+        values = {
+            name: each.default(reader, state)[0]
+            for name, each in parameters.items()
+            if each.default and each.is_literal
+        }
+        plain = [
+            name
+            for name, value in values.items()
+            if type(value) in ATOMS and (kind := types[name]) and kind.accepts(value)
+        ]
         literal = {name: Binding(values[name], parameters[name].position, source) for name in plain}
         computed = [
             (each, None if each.reads is None else [other for other in each.reads if other in parameters])
@@ -47,28 +58,42 @@ def _plan(reader: InterpreterReader, state: InterpreterState, definition: Contai
         ]
         required = frozenset(name for name, each in parameters.items() if not each.default)
         keys = {f"{definition.name}::{name}": each for name, each in parameters.items()}
-        definition.plans[source] = _Plan(literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys)
+        definition.plans[source] = _Plan(
+            literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys
+        )
     return definition.plans[source]  # type: ignore[no-any-return]
 
 
-def look_up_parameters(state: InterpreterState, reader: InterpreterReader, number: int, definition: Container) -> InterpreterState:
+def look_up_parameters(
+    state: InterpreterState, reader: InterpreterReader, number: int, definition: Container
+) -> InterpreterState:
     """An undef in the data counts only for a parameter that has no default."""
     resource = state.resources[number]
     unset = _plan(reader, state, definition, resource.source).keys
     if resource.bindings:
         unset = {key: each for key, each in unset.items() if resource.get(each.name) is None}
     values, state = reader.hiera_query.search_all(reader, state, list(unset)) if unset else ({}, state)
-    found = {unset[key].name: Binding(value, None, resource.source) for key, value in values.items() if value is not None or not unset[key].default}
+    found = {
+        unset[key].name: Binding(value, None, resource.source)
+        for key, value in values.items()
+        if value is not None or not unset[key].default
+    }
     return set_attributes(state, number, found) if found else state
 
 
-def bind_parameters(state: InterpreterState, reader: InterpreterReader, number: int, definition: Container) -> InterpreterState:
+def bind_parameters(
+    state: InterpreterState, reader: InterpreterReader, number: int, definition: Container
+) -> InterpreterState:
     """Makes every attribute a variable of the current scope. Defaults are worked out in order, and become attributes."""
     resource, scope = state.resources[number], state.scope
     given, plan = resource.bindings, _plan(reader, state, definition, resource.source)
     if not _SET_BY_PUPPET.isdisjoint(given):
         raise PuppetError(f"${min(_SET_BY_PUPPET & set(given))} is set by Puppet, and cannot be a parameter")
-    checked = {name: each for name, each in given.items() if each[0] is not None or name in plan.required or name not in plan.types}
+    checked = {
+        name: each
+        for name, each in given.items()
+        if each[0] is not None or name in plan.required or name not in plan.types
+    }
     defaults = plan.literal.copy()
     for name in checked.keys() & defaults.keys():
         del defaults[name]
@@ -81,11 +106,17 @@ def bind_parameters(state: InterpreterState, reader: InterpreterReader, number: 
                 inside = with_scope(state, with_variables(state.scope, variables | pending))
             try:
                 value, after = parameter.default(reader, inside)  # type: ignore[misc]
-                binding = record(Binding, (value if type(value) is str else as_attribute(value), parameter.position, resource.source))
+                binding = record(
+                    Binding, (value if type(value) is str else as_attribute(value), parameter.position, resource.source)
+                )
             except FAULTS as fault:
                 raise failure(fault, inside, parameter.position) from None
             variables[parameter.name] = defaults[parameter.name] = checked[parameter.name] = binding
-            state = state if after is inside else with_scope(after, after.scope._replace(variables=scope.variables, captures=None))
+            state = (
+                state
+                if after is inside
+                else with_scope(after, after.scope._replace(variables=scope.variables, captures=None))
+            )
     if defaults:
         state = set_attributes(state, number, defaults)
     state = with_scope(state, with_variables(state.scope, variables))
@@ -96,11 +127,17 @@ def bind_parameters(state: InterpreterState, reader: InterpreterReader, number: 
 def _pending(definition: Container, parameter: Parameter, reads: list[str] | None, given: Bindings) -> dict[str, Any]:
     """A default cannot use its own parameter or a later one, unless that was given a value."""
     parameters = definition.get_parameters()
-    later = [name for name in (parameters if reads is None else reads) if parameters[name].position >= parameter.position or not parameters[name].default]
+    later = [
+        name
+        for name in (parameters if reads is None else reads)
+        if parameters[name].position >= parameter.position or not parameters[name].default
+    ]
     return {name: Pending(name) for name in later if name not in given}
 
 
-def check_parameters(reader: InterpreterReader, state: InterpreterState, resource: Resource, definition: Container, bindings: Bindings) -> None:
+def check_parameters(
+    reader: InterpreterReader, state: InterpreterState, resource: Resource, definition: Container, bindings: Bindings
+) -> None:
     plan = _plan(reader, state, definition, resource.source)
     if not plan.allowed.issuperset(bindings):
         raise unknown_attribute(resource.rid, next(name for name in bindings if name not in plan.allowed), plan.types)
@@ -111,7 +148,11 @@ def check_parameters(reader: InterpreterReader, state: InterpreterState, resourc
         expected = plan.types.get(name, ANY) or definition.get_parameters()[name].type(reader, state)[0]  # type: ignore[misc]
         if type(value) not in expected.sure and (fault := parameter_fault(reader, state, expected, value)):
             where = f"\n  the value is set at {origin}" if origin else ""
-            if not origin and definition.kind == "class" and (origin := reader.hiera_query.origin(reader, state, f"{definition.name}::{name}")):
+            if (
+                not origin
+                and definition.kind == "class"
+                and (origin := reader.hiera_query.origin(reader, state, f"{definition.name}::{name}"))
+            ):
                 where = f"\n  the value is set at {origin}, by the key {definition.name}::{name}"
             raise PuppetError(f"{resource.rid}: the parameter '{name}' {fault}{where}")
 
@@ -125,7 +166,12 @@ def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected
     if not function or arguments is None:
         return f"is a Deferred, which Puppet takes only with a function that it knows and an array of arguments; it calls '{name}'"
     result = function.declared_result(reader, state, arguments)
-    if result is None or result == ANY or expected.generalized().covers(result.generalized()) or expected.covers(result):
+    if (
+        result is None
+        or result == ANY
+        or expected.generalized().covers(result.generalized())
+        or expected.covers(result)
+    ):
         return None
     return f"expects {expected}, but the deferred {name}() returns {result}"
 

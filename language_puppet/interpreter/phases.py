@@ -63,7 +63,11 @@ def set_up_top_scope() -> Do[None]:
     reader, state = (yield from ask), (yield from get)
     node, values = reader.node, {}
     for table in (node.parameters, node.facts, node.server_facts):
-        values |= {str(name): value for name, value in table.items() if name not in values and name not in ("environment", "trusted")}
+        values |= {
+            str(name): value
+            for name, value in table.items()
+            if name not in values and name not in ("environment", "trusted")
+        }
     own = {"environment": node.environment, "trusted": node.trusted}
     own |= {"server_facts": node.server_facts.merged(Hash({"environment": node.environment})), "facts": node.facts}
     own |= {"module_name": "", "title": "main", "name": "main"}
@@ -127,7 +131,11 @@ def evaluate_generators() -> Do[None]:
     for _ in range(limits.MAX_ROUNDS + 1):
         found = yield from evaluate_collections(index)
         resources = (yield from get).resources
-        waiting += [number for number in range(seen, len(resources)) if resources[number].kind != "compilable_type" and not resources[number].evaluated]
+        waiting += [
+            number
+            for number in range(seen, len(resources))
+            if resources[number].kind != "compilable_type" and not resources[number].evaluated
+        ]
         seen, count = len(resources), len(waiting)
         last = resources[waiting[-1]].position if waiting else None
         waiting = yield from evaluate_queue(waiting)

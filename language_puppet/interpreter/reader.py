@@ -104,15 +104,21 @@ class Call(NamedTuple):
 
 
 class Function(Protocol):
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped: ...
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped: ...
 
-    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
+    def declared_result(
+        self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]
+    ) -> DataType | None:
         """The type that it says it gives for these arguments, if it says. Arguments that it does not take are an error."""
         return None
 
 
 class Template(Protocol):
-    def render(self, arguments: Hash | None, in_global_scope: bool, position: Position | None) -> InterpreterMonad[Value]: ...
+    def render(
+        self, arguments: Hash | None, in_global_scope: bool, position: Position | None
+    ) -> InterpreterMonad[Value]: ...
 
 
 class Files(Protocol):

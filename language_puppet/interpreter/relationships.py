@@ -102,7 +102,9 @@ def _existing(reader: InterpreterReader, state: InterpreterState, rid: RIdentifi
     number = find(reader, state, rid)
     if number is None:
         titles = [each.rid.iname for each in state.resources if each.rid.itype == rid.itype]
-        raise PuppetError(f"this relationship needs {rid}, which is not declared{did_you_mean(rid.iname, titles)}", position)
+        raise PuppetError(
+            f"this relationship needs {rid}, which is not declared{did_you_mean(rid.iname, titles)}", position
+        )
     return number
 
 
@@ -115,7 +117,11 @@ def links(reader: InterpreterReader, state: InterpreterState, places: ArrowPlace
     for number, resource in enumerate(resources):
         for name, kind, comes_first in () if resource.virtual else kinds:
             if binding := resource.bindings.get(name):
-                for reference in [each if type(each) is str else ruby_text(each) for each in flatten([binding.value]) if each is not None]:
+                for reference in [
+                    each if type(each) is str else ruby_text(each)
+                    for each in flatten([binding.value])
+                    if each is not None
+                ]:
                     position = places.get((number, name, reference)) or binding.position or resource.position
                     if reference not in found:
                         try:

@@ -33,7 +33,9 @@ def known_resource_type(reader: InterpreterReader, name: str) -> PuppetTypeMetho
         return found
     if answer(reader.get_statement("class", name.lower().removeprefix("::"))):
         raise PuppetError(f"'{name}' is a class, not a resource type; write include {name}, or class {{ '{name}': }}")
-    raise PuppetError(f"unknown resource type '{name}'{did_you_mean(name.lower(), reader.known_names('type', name.lower()))}")
+    raise PuppetError(
+        f"unknown resource type '{name}'{did_you_mean(name.lower(), reader.known_names('type', name.lower()))}"
+    )
 
 
 def type_methods(reader: InterpreterReader, type_name: str) -> PuppetTypeMethods:
@@ -59,7 +61,9 @@ def as_attribute(value: Value) -> Value:
     if isinstance(value, ARRAY):
         return new_array([as_attribute(item) for item in value])
     if kind is Hash:
-        return Hash.of([(key if type(key) is str else as_attribute(key), as_attribute(item)) for key, item in value.items()])
+        return Hash.of(
+            [(key if type(key) is str else as_attribute(key), as_attribute(item)) for key, item in value.items()]
+        )
     if isinstance(value, CatalogEntryType):
         return ResourceReference(*identifier(value))
     if kind is int and not MIN_INTEGER <= value <= MAX_INTEGER:
@@ -105,7 +109,13 @@ def find(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier) -
 
 
 def new_resource(
-    state: InterpreterState, rid: RIdentifier, bindings: Bindings, position: Position | None, kind: str, form: str = "", odd_title: Value = None
+    state: InterpreterState,
+    rid: RIdentifier,
+    bindings: Bindings,
+    position: Position | None,
+    kind: str,
+    form: str = "",
+    odd_title: Value = None,
 ) -> Resource:
     """A resource of the current scope, with the defaults that are in force now."""
     container = state.scope.container
@@ -115,7 +125,19 @@ def new_resource(
     tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname if odd_title is None else "")
     if "tag" in bindings:
         tags |= tags_of(bindings["tag"].value)
-    fields = (rid, bindings, tags, position, kind, bool(form), form == "@@", False, container.number, container.source, odd_title)
+    fields = (
+        rid,
+        bindings,
+        tags,
+        position,
+        kind,
+        bool(form),
+        form == "@@",
+        False,
+        container.number,
+        container.source,
+        odd_title,
+    )
     return record(Resource, fields)  # type: ignore[no-any-return]
 
 
@@ -137,11 +159,15 @@ def defaults_for(state: InterpreterState, scope_number: int, type_name: str) -> 
     return defaults
 
 
-def add_resource(state: InterpreterState, resource: Resource, methods: PuppetTypeMethods = WRITTEN_IN_PUPPET) -> InterpreterState:
+def add_resource(
+    state: InterpreterState, resource: Resource, methods: PuppetTypeMethods = WRITTEN_IN_PUPPET
+) -> InterpreterState:
     rid, bindings, number = resource.rid, resource.bindings, len(state.resources)
     addresses: dict[Any, int] = {rid: number}
     if "alias" in bindings:
-        addresses |= {_address(rid.itype, alias): number for alias in flatten([resource.get("alias")]) if alias is not None}
+        addresses |= {
+            _address(rid.itype, alias): number for alias in flatten([resource.get("alias")]) if alias is not None
+        }
     if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
         key = _key(methods, rid.iname, bindings)
         if key != (rid.iname,) and any(key):
@@ -159,7 +185,11 @@ def add_resource(state: InterpreterState, resource: Resource, methods: PuppetTyp
 
 def duplicate(state: InterpreterState, second: Resource, first: Resource, address: tuple[Any, ...]) -> PuppetError:
     name = ", ".join(str(part) for part in address[1:] if part is not None)
-    clash = f"{second.rid} is already declared" if first.rid == second.rid else f"{second.rid} and {first.rid} are both named '{name}'; the other is declared"
+    clash = (
+        f"{second.rid} is already declared"
+        if first.rid == second.rid
+        else f"{second.rid} and {first.rid} are both named '{name}'; the other is declared"
+    )
     reached = "".join(f"\n  which is within {frame}" for frame in trail(state, first)[1:])
     return PuppetError(f"{clash} {f'at {first.position}' if first.position else 'by Puppet itself'}{reached}")
 
@@ -180,7 +210,9 @@ def trail(state: InterpreterState, resource: Resource) -> list[Frame]:
 def set_attributes(state: InterpreterState, number: int, added: Bindings) -> InterpreterState:
     resource = state.resources[number]
     tags = resource.tags | tags_of(added["tag"].value) if "tag" in added else resource.tags
-    return with_resource(state, number, record(Resource, (resource.rid, {**resource.bindings, **added}, tags, *resource[3:])))
+    return with_resource(
+        state, number, record(Resource, (resource.rid, {**resource.bindings, **added}, tags, *resource[3:]))
+    )
 
 
 def allowed_attributes(reader: InterpreterReader, rid: RIdentifier) -> frozenset[str]:

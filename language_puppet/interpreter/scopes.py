@@ -96,7 +96,9 @@ def visible_variables(state: InterpreterState) -> dict[str, Binding]:
     return {name: binding for name, binding in visible.items() if type(binding) is Binding}
 
 
-def unknown_variable(reader: InterpreterReader, state: InterpreterState, name: str, position: Position | None) -> InterpreterState:
+def unknown_variable(
+    reader: InterpreterReader, state: InterpreterState, name: str, position: Position | None
+) -> InterpreterState:
     """An error, unless the settings let the variable count as undef."""
     if not reader.settings.strict_variables and reader.settings.strict != "error":
         return objected(reader, state, f"unknown variable ${name}", position)
@@ -112,10 +114,14 @@ def unknown_variable(reader: InterpreterReader, state: InterpreterState, name: s
 
 def assign(state: InterpreterState, name: str, value: Value, position: Position | None) -> InterpreterState:
     variables, inner, outer, captures, depth, defaults, container = state.scope
-    earlier = variables.get(name) if outer is None else name in inner and inner[name] is not outer.get(name) and inner[name]
+    earlier = (
+        variables.get(name) if outer is None else name in inner and inner[name] is not outer.get(name) and inner[name]
+    )
     if earlier or name in RESERVED:
         where = f", at {earlier.position}" if isinstance(earlier, Binding) and earlier.position else ""
-        raise PuppetError(f"${name} is {'set by Puppet' if name in RESERVED else f'already assigned in this scope{where}'}", position)
+        raise PuppetError(
+            f"${name} is {'set by Puppet' if name in RESERVED else f'already assigned in this scope{where}'}", position
+        )
     added = {name: record(Binding, (value, position, container[2]))}
     if outer is None:
         variables = extended(variables, added)

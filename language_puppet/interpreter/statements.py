@@ -16,7 +16,14 @@ from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.relationships import add_relationship
 from language_puppet.interpreter.resources import as_attribute, as_bindings, identifier, known_resource_type
 from language_puppet.interpreter.staging import remembered, stage, stage_part, stages, start_of
-from language_puppet.interpreter.state import InterpreterState, ResourceModifier, ResRefOverride, RSearchExpression, Setting, record
+from language_puppet.interpreter.state import (
+    InterpreterState,
+    ResourceModifier,
+    ResRefOverride,
+    RSearchExpression,
+    Setting,
+    record,
+)
 from language_puppet.pcore.mismatch import described
 from language_puppet.pcore.references import ClassType, ResourceType
 from language_puppet.syntax import ast
@@ -51,7 +58,9 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
                 if evaluate:
                     value, state = evaluate(reader, state)
                     if name == "*":
-                        bindings = as_bindings([*(Setting(*pair) for pair in bindings.items()), *settings_from(value, position, origin)])
+                        bindings = as_bindings(
+                            [*(Setting(*pair) for pair in bindings.items()), *settings_from(value, position, origin)]
+                        )
                         continue
                     value = value if type(value) is str else as_attribute(value)
                 if name in bindings:
@@ -88,7 +97,9 @@ def _declared_type(node: ast.Node, source: Source) -> Step:
     def resolve(reader: InterpreterReader, value: Value) -> Declarable:
         if not isinstance(node.target if isinstance(node, ast.Access) else node, ast.Name | ast.TypeName):
             raise PuppetError("to declare a resource whose type is computed, write Resource[$type] { ... }")
-        return declarable(reader, value if isinstance(node, ast.Name) else "class" if value == ClassType() else _type_name(value))
+        return declarable(
+            reader, value if isinstance(node, ast.Name) else "class" if value == ClassType() else _type_name(value)
+        )
 
     step = _action(node, source).bind(lambda value: ask.map(lambda reader: resolve(reader, value))).step
     return remembered(step) if isinstance(node, ast.Name) else step
@@ -97,7 +108,9 @@ def _declared_type(node: ast.Node, source: Source) -> Step:
 @stages(ast.ResourceDeclaration)
 def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
     position, declared_type = start_of(node, source), _declared_type(node.type, source)
-    bodies = [(stage(body.title, source), _bindings(body.attributes, source), start_of(body, source)) for body in node.bodies]
+    bodies = [
+        (stage(body.title, source), _bindings(body.attributes, source), start_of(body, source)) for body in node.bodies
+    ]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         """Every body is evaluated before anything is declared. One titled `default` fills the gaps of the others."""
@@ -118,7 +131,9 @@ def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
                     shared = bindings
                 evaluated.append((titles, bindings))
             for titles, bindings in evaluated:
-                titles, state = declare(reader, state, what, titles, shared | bindings if shared else bindings, node.form, position)
+                titles, state = declare(
+                    reader, state, what, titles, shared | bindings if shared else bindings, node.form, position
+                )
                 for title in titles:
                     references.append(ResourceType(what.name, title))
             return tuple(references), state
@@ -143,7 +158,11 @@ def _defaults(node: ast.ResourceDefaults, source: Source) -> Step:
 
 @stages(ast.ResourceOverride)
 def _override(node: ast.ResourceOverride, source: Source) -> Step:
-    named, settings, position = _action(node.resources, source), _settings(node.attributes, source), start_of(node, source)
+    named, settings, position = (
+        _action(node.resources, source),
+        _settings(node.attributes, source),
+        start_of(node, source),
+    )
 
     @do
     def run() -> Do[Value]:
@@ -151,7 +170,9 @@ def _override(node: ast.ResourceOverride, source: Source) -> Step:
         for each in flatten([value]):
             if not isinstance(each, ResourceType) or each.title is None:
                 raise PuppetError(f"only a resource can be overridden, but got {described(each)}")
-            yield from add_override(ResRefOverride(identifier(each), changes, position, (yield from get).scope.container.source))
+            yield from add_override(
+                ResRefOverride(identifier(each), changes, position, (yield from get).scope.container.source)
+            )
         return value
 
     return run().placed(position).step
@@ -170,7 +191,11 @@ def _collector(node: ast.Collector, source: Source) -> Step:
         changes = tuple((yield from settings))
         search = (yield from query) if query else None
         here = (yield from get).scope.container
-        return (yield from add_collection(ResourceModifier(type_name, search, node.exported, changes, position, here.source, here.number)))
+        return (
+            yield from add_collection(
+                ResourceModifier(type_name, search, node.exported, changes, position, here.source, here.number)
+            )
+        )
 
     return run().placed(position).step
 

@@ -153,14 +153,18 @@ class HashType(Container):
     def accepts(self, value: Value) -> bool:
         if type(value) is not Hash or (self.size and not self.size.holds(len(value))):
             return False
-        return (self.key is ANY or _all_fit(self.key, value)) and (self.value is ANY or _all_fit(self.value, value.entries.values()))
+        return (self.key is ANY or _all_fit(self.key, value)) and (
+            self.value is ANY or _all_fit(self.value, value.entries.values())
+        )
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         if not isinstance(other, HashType | StructType) or not self.counts.covers(_counts_as_written(other)):
             return False
         if isinstance(other, HashType):
             return self.key.covers(other.key, assumed) and self.value.covers(other.value, assumed)
-        return all(self.key.accepts(key) and self.value.covers(each.type, assumed) for key, each in other.members.items())
+        return all(
+            self.key.accepts(key) and self.value.covers(each.type, assumed) for key, each in other.members.items()
+        )
 
     def arguments(self) -> tuple[Value, ...]:
         if self.size == EMPTY:

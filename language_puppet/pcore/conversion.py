@@ -35,9 +35,17 @@ def _makes(type_name: str, *parameters: str, **named: str) -> Callable[[F], F]:
         ways = _WAYS.setdefault(type_name, [])
         ways.append((parameters or tuple(named.values()), make))
         if named:
-            keys = [f"Optional[{key.strip('_')}]" if shape[-1] == "?" else f"'{key.strip('_')}'" for key, shape in named.items()]
+            keys = [
+                f"Optional[{key.strip('_')}]" if shape[-1] == "?" else f"'{key.strip('_')}'"
+                for key, shape in named.items()
+            ]
             struct = ", ".join(f"{key} => {shape.rstrip('?')}" for key, shape in zip(keys, named.values()))
-            ways.append(((f"Struct[{{{struct}}}]",), lambda given: make(**{key: given[key.strip("_")] for key in named if key.strip("_") in given})))
+            ways.append(
+                (
+                    (f"Struct[{{{struct}}}]",),
+                    lambda given: make(**{key: given[key.strip("_")] for key in named if key.strip("_") in given}),
+                )
+            )
         return make
 
     return register
@@ -77,7 +85,12 @@ def _create(wanted: DataType, arguments: Sequence[Value]) -> Value:
 
 
 def _object_struct(wanted: ObjectType) -> StructType:
-    return StructType({name: StructMember(each.type, each.value is not ABSENT or each.type.accepts(None)) for name, each in wanted.initializers.items()})
+    return StructType(
+        {
+            name: StructMember(each.type, each.value is not ABSENT or each.type.accepts(None))
+            for name, each in wanted.initializers.items()
+        }
+    )
 
 
 def _object(wanted: ObjectType, arguments: Sequence[Value]) -> ObjectValue:
@@ -292,7 +305,10 @@ _makes("Timespan", string="String[1]", format=_FORMATS)(
 _makes("Timespan", *["Integer"] * 4, *["Integer?"] * 3)(lambda *counts: _timespan(dict(zip(_SPAN_FIELDS, counts))))
 
 
-@_makes("Timespan", f"Struct[{{Optional[negative] => Boolean, {', '.join(f'Optional[{name}] => Integer' for name in _SPAN_FIELDS)}}}]")
+@_makes(
+    "Timespan",
+    f"Struct[{{Optional[negative] => Boolean, {', '.join(f'Optional[{name}] => Integer' for name in _SPAN_FIELDS)}}}]",
+)
 def _timespan(fields: Value) -> Timespan:
     total = sum(fields.get(name, 0) * size for name, size in _SPAN_FIELDS.items())
     return Timespan(-total if fields.get("negative") else total)

@@ -119,7 +119,9 @@ class IterableType(IteratorType):
 
 def _object_type(value: ObjectValue) -> DataType:
     names = value.type.members("type_parameters")
-    return ObjectExtension(value.type, Hash({name: value.attributes.get(name) for name in names})) if names else value.type
+    return (
+        ObjectExtension(value.type, Hash({name: value.attributes.get(name) for name in names})) if names else value.type
+    )
 
 
 _TYPE_OF: dict[type, Callable[[Any], DataType]] = {

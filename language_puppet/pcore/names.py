@@ -97,7 +97,9 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
             base, arguments = literal(node.target, resolve), [literal(key, resolve) for key in keys]
             if isinstance(base, TypeReference):
                 return TypeReference(name + str(collections.TupleType(arguments)).removeprefix("Tuple"))
-            return _entry(base, arguments) if isinstance(base, ClassType | ResourceType) else specialize(base, arguments)
+            return (
+                _entry(base, arguments) if isinstance(base, ClassType | ResourceType) else specialize(base, arguments)
+            )
         case ast.Literal(value) | ast.Name(value) | ast.Heredoc(_, ast.Literal(value)):
             return value
         case ast.Default():

@@ -87,11 +87,18 @@ def _definition(name: str, given: Hash) -> ObjectDefinition:
     for group, other, members in (("attributes", "functions", attributes), ("functions", "attributes", functions)):
         for key, member in members.items():
             _check_override(f"{name}[{key}]", member, base.members(group).get(key), key in base.members(other))
-    parameters = {key: _type_parameter(f"{name}[{key}]", each) for key, each in given.get("type_parameters", {}).items()}
+    parameters = {
+        key: _type_parameter(f"{name}[{key}]", each) for key, each in given.get("type_parameters", {}).items()
+    }
     equality = (given["equality"],) if isinstance(given.get("equality"), str) else given.get("equality")
     for key in equality or ():
         member = (base.members("attributes") | attributes).get(key)
-        if not member or member.kind == "constant" or key in base.compared or given.get("equality_include_type") is False:
+        if (
+            not member
+            or member.kind == "constant"
+            or key in base.compared
+            or given.get("equality_include_type") is False
+        ):
             raise PuppetError(f"the equality of {name} cannot include '{key}'")
     definition = ObjectDefinition(given.get("name"), given.get("parent"), parameters, attributes, functions, equality)
     return definition._replace(as_written=_as_written(definition, given.get("checks")))
@@ -104,7 +111,9 @@ def _member(label: str, shape: str, given: Value) -> Member:
 
 
 def _attribute(label: str, given: Value) -> Member:
-    member = _member(label, _ATTRIBUTE, Hash({"type": given, "value": None}) if isinstance(given, OptionalType) else given)
+    member = _member(
+        label, _ATTRIBUTE, Hash({"type": given, "value": None}) if isinstance(given, OptionalType) else given
+    )
     if member.kind == "constant" and (member.value is ABSENT or not member.is_final):
         raise PuppetError(f"the constant {label} needs a value, and is always final")
     if member.value is not ABSENT and "derived" in (member.kind or ""):
@@ -146,8 +155,10 @@ def _as_written(definition: ObjectDefinition, checks: Value) -> Hash:
     }
     return _worded(
         parent=definition.parent,
-        type_parameters=Hash({key: each.type.arguments()[0] for key, each in definition.type_parameters.items()}) or None,
-        attributes=Hash({key: described(each) for key, each in definition.attributes.items() if key not in constants}) or None,
+        type_parameters=Hash({key: each.type.arguments()[0] for key, each in definition.type_parameters.items()})
+        or None,
+        attributes=Hash({key: described(each) for key, each in definition.attributes.items() if key not in constants})
+        or None,
         constants=Hash(constants) or None,
         functions=Hash({key: described(each) for key, each in definition.functions.items()}) or None,
         equality=definition.equality,
@@ -161,7 +172,9 @@ def _worded(**fields: Value) -> Hash:
 
 def default_type_set() -> TypeSet:
     uri = "http://puppet.com/2016.1/pcore"
-    fields = _worded(pcore_uri=uri, pcore_version="1.0.0", name_authority=_AUTHORITY, name="DefaultTypeSet", version="0.0.0")
+    fields = _worded(
+        pcore_uri=uri, pcore_version="1.0.0", name_authority=_AUTHORITY, name="DefaultTypeSet", version="0.0.0"
+    )
     made = TypeSet("DefaultTypeSet", lambda: fields)
     made.complete()
     return made
@@ -185,7 +198,9 @@ def _fill_type_set(type_set: TypeSet, body: ast.HashLiteral, resolve: Resolver) 
             fields[key] = Hash.of((name_of(entry.key), literal(entry.value, resolve)) for entry in node.entries)
         else:
             nodes = {name_of(entry.key): entry.value for entry in node.entries}
-            type_set.types = {name: named_type(f"{type_set.name}::{name}", each, resolve_within) for name, each in nodes.items()}
+            type_set.types = {
+                name: named_type(f"{type_set.name}::{name}", each, resolve_within) for name, each in nodes.items()
+            }
             fields[key] = Hash(type_set.types)
     given = asserted(f"the definition of {type_set.name}", _shape(_TYPE_SET), Hash(fields))
     if not VersionRange.parse("1.x").holds(given["pcore_version"]) or not Version.read(given.get("version", "0.0.0")):
@@ -195,8 +210,12 @@ def _fill_type_set(type_set: TypeSet, body: ast.HashLiteral, resolve: Resolver) 
         other = resolve(reference["name"].lower())
         if alias in type_set.types or other in type_set.references.values():
             raise PuppetError(f"the reference '{alias}' of {type_set.name} repeats a name or a set of types")
-        if not isinstance(other, TypeSet) or not VersionRange.parse(reference["version_range"]).holds(other.as_written.get("version")):
-            raise PuppetError(f"{type_set.name} refers to {reference['name']}, and no such set of types is of that version")
+        if not isinstance(other, TypeSet) or not VersionRange.parse(reference["version_range"]).holds(
+            other.as_written.get("version")
+        ):
+            raise PuppetError(
+                f"{type_set.name} refers to {reference['name']}, and no such set of types is of that version"
+            )
         type_set.references[alias] = other
     for member in type_set.types.values():
         member.complete()

@@ -65,7 +65,9 @@ class ObjectType(Named):
     @property
     def initializers(self) -> dict[str, Member]:
         """The attributes that `new` takes."""
-        return {name: each for name, each in self.members("attributes").items() if each.kind not in ("constant", "derived")}
+        return {
+            name: each for name, each in self.members("attributes").items() if each.kind not in ("constant", "derived")
+        }
 
     @property
     def compared(self) -> list[str]:
@@ -108,7 +110,8 @@ class ObjectExtension(DataType):
 
     def accepts(self, value: Value) -> bool:
         return self.base.accepts(value) and all(
-            name in value.attributes and matches(value.attributes[name], wanted) for name, wanted in self.parameters.items()
+            name in value.attributes and matches(value.attributes[name], wanted)
+            for name, wanted in self.parameters.items()
         )
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
@@ -138,7 +141,11 @@ class ObjectValue(Rich):
     def __init__(self, type: ObjectType, given: dict[str, Value]) -> None:
         self.type = type
         members = type.members("attributes").items()
-        self.attributes = {name: given.get(name, None if each.value is ABSENT else each.value) for name, each in members if each.kind != "derived"}
+        self.attributes = {
+            name: given.get(name, None if each.value is ABSENT else each.value)
+            for name, each in members
+            if each.kind != "derived"
+        }
 
     @property
     def given(self) -> Hash:
@@ -158,7 +165,9 @@ class ObjectValue(Rich):
 
     def method(self, name: str) -> Any:
         """The function behind `$object.name(...)`, if there is one."""
-        is_computed = name not in self.attributes and name in self.type.members("attributes") | self.type.members("functions")
+        is_computed = name not in self.attributes and name in self.type.members("attributes") | self.type.members(
+            "functions"
+        )
         return self.type.implementation(name) if self.type.implementation and is_computed else None
 
     def identity(self) -> object:

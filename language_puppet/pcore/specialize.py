@@ -167,7 +167,9 @@ def _object(base: ObjectType, keys: Keys) -> DataType:
     if base.name == "Object":
         return anonymous_object(*_checked(keys, Hash, 1, 1))
     parameters = base.members("type_parameters")
-    by_name = len(keys) == 1 and type(keys[0]) is Hash and not any(each.type.accepts(keys[0]) for each in parameters.values())
+    by_name = (
+        len(keys) == 1 and type(keys[0]) is Hash and not any(each.type.accepts(keys[0]) for each in parameters.values())
+    )
     given = {name: key for name, key in (keys[0].items() if by_name else zip(parameters, keys)) if key is not DEFAULT}
     if not given or not given.keys() <= parameters.keys():
         raise PuppetError(f"{base.name} takes {' or '.join(parameters) or 'no parameters'} in its brackets")

@@ -17,7 +17,17 @@ from language_puppet.pcore.scalars import FloatType, NumericType
 from language_puppet.regexp import Regexp
 from language_puppet.values import text
 from language_puppet.values.comparison import sign
-from language_puppet.values.model import ARRAY, DEFAULT, Binary, BinaryText, Hash, Keyword, ResourceReference, Symbol, Value
+from language_puppet.values.model import (
+    ARRAY,
+    DEFAULT,
+    Binary,
+    BinaryText,
+    Hash,
+    Keyword,
+    ResourceReference,
+    Symbol,
+    Value,
+)
 from language_puppet.values.numbers import whole
 from language_puppet.values.sprintf import sprintf
 from language_puppet.values.uri import Uri
@@ -87,7 +97,9 @@ def formatted(value: Value, formats: Value = DEFAULT) -> str:
     if formats is DEFAULT:
         return str(value) if type(value) is int else _text(value, _USUAL, _Indent())
     if isinstance(formats, str):
-        subject = ArrayType() if isinstance(value, ARRAY) else HashType() if type(value) is Hash else detailed_type(value)
+        subject = (
+            ArrayType() if isinstance(value, ARRAY) else HashType() if type(value) is Hash else detailed_type(value)
+        )
         formats = {subject: formats}
     return _text(value, _merged(_USUAL, _read_all(formats)) or {}, _Indent())
 
@@ -135,7 +147,10 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
     if type(value) is Hash:
         return form.choose(
             "a Hash",
-            {"hsp": lambda: _hash(value, form, formats, indent), "a": lambda: _text(tuple(value.items()), formats, indent)},
+            {
+                "hsp": lambda: _hash(value, form, formats, indent),
+                "a": lambda: _text(tuple(value.items()), formats, indent),
+            },
         )
     if type(value) is ObjectValue:
         level = indent.level if form.alt or indent.is_on else None
@@ -143,7 +158,9 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
     if isinstance(value, str):
         return _string(value, form)
     if isinstance(value, DataType | ResourceReference):
-        return form.choose("a Type", {"s": lambda: form.printed(f'"{value}"' if form.alt else value), "p": lambda: form.printed(value)})
+        return form.choose(
+            "a Type", {"s": lambda: form.printed(f'"{value}"' if form.alt else value), "p": lambda: form.printed(value)}
+        )
     if type(value) in _SCALARS:
         return form.choose(kind.name, _SCALARS[type(value)](value, form))
     return form.printed(value, form.letter)

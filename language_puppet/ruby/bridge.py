@@ -60,11 +60,17 @@ class Bridge:
             return description, helpers, self._digests(helpers)
 
         key = (operation, path, name)
-        return self._disk_cache.remembered(key, encode(self._source(path)), load, lambda kept: self._digests(kept[1]) == kept[2])[0]
+        return self._disk_cache.remembered(
+            key, encode(self._source(path)), load, lambda kept: self._digests(kept[1]) == kept[2]
+        )[0]
 
-    def _action(self, call: Call, operation: str, path: str, arguments: Any, watched: bool = True) -> InterpreterMonad[Value]:
+    def _action(
+        self, call: Call, operation: str, path: str, arguments: Any, watched: bool = True
+    ) -> InterpreterMonad[Value]:
         source = partial(self._source, path)
-        return InterpreterMonad(lambda reader, state: self._worker.request(reader, state, call, operation, path, source, arguments, watched))
+        return InterpreterMonad(
+            lambda reader, state: self._worker.request(reader, state, call, operation, path, source, arguments, watched)
+        )
 
     def function(self, path: str, name: str, resolve: Resolver) -> Function:
         original = cache(partial(self._ruby_function, path, name, resolve))
@@ -78,7 +84,11 @@ class Bridge:
             body = lambda call, *arguments: self._action(call, "call_legacy", path, (name, legacy(arguments)), False)  # noqa: E731
             return Overloaded(name, [Overload(parameters, body, True, BlockRule(None))])
         resolve = _with_local_types(described["types"], resolve)
-        return Overloaded(name, [self._overload(path, name, number, each, resolve) for number, each in enumerate(described["dispatches"])], resolve)
+        return Overloaded(
+            name,
+            [self._overload(path, name, number, each, resolve) for number, each in enumerate(described["dispatches"])],
+            resolve,
+        )
 
     def _overload(self, path: str, name: str, number: int, dispatch: Value, resolve: Resolver) -> Overload:
         returns = dispatch["returns"] and parse_type(dispatch["returns"], resolve)
@@ -91,7 +101,13 @@ class Bridge:
         def body(call: Call, *arguments: Value) -> InterpreterMonad[Value]:
             return self._action(call, "call_function", path, (name, number, *arguments)).map(checked)
 
-        return Overload(dispatch["parameters"], body, True, _block_rule(dispatch["block"] and parse_type(dispatch["block"], resolve)), dispatch["returns"])
+        return Overload(
+            dispatch["parameters"],
+            body,
+            True,
+            _block_rule(dispatch["block"] and parse_type(dispatch["block"], resolve)),
+            dispatch["returns"],
+        )
 
     def resource_type(self, path: str, name: str) -> PuppetTypeMethods | None:
         described = self._describe("describe_type", path, name)
@@ -103,13 +119,21 @@ class Bridge:
             for pattern, attributes, needs_ruby in described["patterns"]:
                 if captures := pattern.search(title):
                     if needs_ruby:
-                        return dict(self._worker.ask("parse_title", path, partial(self._source, path), name, title).items())
+                        return dict(
+                            self._worker.ask("parse_title", path, partial(self._source, path), name, title).items()
+                        )
                     return dict(zip(attributes, [*captures[1:], *[None] * len(attributes)]))
             raise PuppetError(f"'{title}' is not a title that the type {name} understands")
 
         keys = tuple(sorted(described["keys"]))
         is_plain = len(keys) == 1 and described["patterns"] == ((Regexp("(.*)", "m"), keys, False),)
-        return PuppetTypeMethods(name, ALWAYS_ALLOWED | set(described["attributes"]), keys, described["isomorphic"], None if is_plain else parse_title)
+        return PuppetTypeMethods(
+            name,
+            ALWAYS_ALLOWED | set(described["attributes"]),
+            keys,
+            described["isomorphic"],
+            None if is_plain else parse_title,
+        )
 
     def data_type(self, path: str, resolve: Resolver) -> Named:
         from language_puppet.pcore.object_definitions import named_type
@@ -120,7 +144,9 @@ class Bridge:
         assert isinstance(made, ObjectType)
 
         def method(member: str) -> Function:
-            body = lambda call, receiver, *arguments: self._action(call, "call_member", path, (member, receiver, *arguments))  # noqa: E731
+            body = lambda call, receiver, *arguments: self._action(
+                call, "call_member", path, (member, receiver, *arguments)
+            )  # noqa: E731
             return Overloaded(member, [Overload(("Any+",), body, True, BlockRule(None))])
 
         made.implementation = method
@@ -129,7 +155,11 @@ class Bridge:
     def _prepare_template(self, path: str, text: str | None) -> tuple[str, str, list[str] | None]:
         """Its name in the worker, its text, and the variables that it can read; None is for all of them."""
         text = self._read(path).removeprefix("\ufeff") if text is None else text
-        names = None if _READS_ANY_VARIABLE.search(text) else list(dict.fromkeys(map("".join, _NAMED_VARIABLE.findall(text))))
+        names = (
+            None
+            if _READS_ANY_VARIABLE.search(text)
+            else list(dict.fromkeys(map("".join, _NAMED_VARIABLE.findall(text))))
+        )
         return path or hashlib.sha256(encode(text)).hexdigest(), text, names
 
     def render(self, path: str, inline: str | None, call: Call) -> InterpreterMonad[str]:
@@ -142,7 +172,9 @@ class Bridge:
                 arguments = (names and [name for name, _ in pairs], *[value for _, value in pairs])
                 result, state = self._worker.request(reader, inside, call, "render", key, lambda: text, arguments, True)
             except FAULTS as fault:
-                raise failure(fault, state, call.position, *([Frame(f"the template {path}", call.position)] if path else [])) from None
+                raise failure(
+                    fault, state, call.position, *([Frame(f"the template {path}", call.position)] if path else [])
+                ) from None
             return result, with_scope(state, state.scope._replace(depth=scope.depth))
 
         return InterpreterMonad(step)
@@ -156,7 +188,9 @@ def _for_template(state: InterpreterState, name: str) -> Value:
         return ABSENT
     if value is ABSENT:
         top = scopes.scope_at(state, 0).variables
-        value = next((top[odd].value for odd in state.memo.get("odd names", ()) if re.sub(r"\W", "_", odd) == name), ABSENT)
+        value = next(
+            (top[odd].value for odd in state.memo.get("odd names", ()) if re.sub(r"\W", "_", odd) == name), ABSENT
+        )
     return value
 
 

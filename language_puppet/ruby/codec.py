@@ -11,7 +11,17 @@ from language_puppet.pcore.inference import Iterator, array_of
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.regexp import Regexp
 from language_puppet.values import model
-from language_puppet.values.model import DEFAULT, VECTOR, Binary, BinaryText, Hash, ResourceReference, Sensitive, Symbol, Value
+from language_puppet.values.model import (
+    DEFAULT,
+    VECTOR,
+    Binary,
+    BinaryText,
+    Hash,
+    ResourceReference,
+    Sensitive,
+    Symbol,
+    Value,
+)
 from language_puppet.values.table import as_dict
 from language_puppet.values.times import TimeData, Timespan, Timestamp
 
@@ -26,13 +36,20 @@ class Codec:
     def __init__(self, facts: Hash | None = None) -> None:
         self._facts = facts
         self._held: list[Value] = []
-        self._encode = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"), default=self._plain).encode
+        self._encode = json.JSONEncoder(
+            ensure_ascii=False, check_circular=False, separators=(",", ":"), default=self._plain
+        ).encode
 
     def dumps(self, message: Any) -> bytes:
         return model.encode(self._encode(message) + "\n")
 
     def _plain(self, value: Value) -> Any:
-        if type(value) is Hash and value is not self._facts and _STRINGS.issuperset(map(type, value.entries)) and _TAG not in value.entries:
+        if (
+            type(value) is Hash
+            and value is not self._facts
+            and _STRINGS.issuperset(map(type, value.entries))
+            and _TAG not in value.entries
+        ):
             return as_dict(value.entries)
         return list(value) if type(value) is VECTOR else {_TAG: self._tagged(value)}
 
@@ -56,11 +73,17 @@ class Codec:
                 return ["time", type(value).__name__, value.nanoseconds, str(value)]
         self._held.append(value)
         if isinstance(value, DataType):
-            details = {"type_name": getattr(value, "type_name", None), "title": getattr(value, "title", None), "name": value.name}
+            details = {
+                "type_name": getattr(value, "type_name", None),
+                "title": getattr(value, "title", None),
+                "name": value.name,
+            }
             return ["held", len(self._held) - 1, type(value).__name__, str(value), details]
         if hasattr(value, "cache_key"):
             return ["context", len(self._held) - 1, repr(value.cache_key), value.attributes]
-        kind, members = (value.type.name, value.attributes) if isinstance(value, ObjectValue) else (type(value).__name__, {})
+        kind, members = (
+            (value.type.name, value.attributes) if isinstance(value, ObjectValue) else (type(value).__name__, {})
+        )
         return ["held", len(self._held) - 1, kind, str(value), members]
 
     def value(self, data: Any) -> Value:

@@ -60,8 +60,14 @@ class Replacement:
 
     def in_bindings(self, bindings: Any) -> Any:
         """The same as a call, but quick on a table of variables or attributes, which is mostly scalars."""
-        changed = {name: self(each) for name, each in bindings.items() if isinstance(each, tuple) and type(each[0]) not in ATOMS}
-        return {**bindings, **changed} if any(each is not bindings[name] for name, each in changed.items()) else bindings
+        changed = {
+            name: self(each)
+            for name, each in bindings.items()
+            if isinstance(each, tuple) and type(each[0]) not in ATOMS
+        }
+        return (
+            {**bindings, **changed} if any(each is not bindings[name] for name, each in changed.items()) else bindings
+        )
 
 
 def _rebuilt(holder: Any, items: list[Any]) -> Any:
@@ -81,7 +87,9 @@ class _Holders:
     def of(self, value: Value, records: Any) -> set[int]:
         records = list(records)
         for number in compress(count(), map(is_not, records, chain(self._seen, repeat(None)))):
-            for identity in _collections([each[0] for each in self._tables(records[number]) if isinstance(each, tuple)]):
+            for identity in _collections(
+                [each[0] for each in self._tables(records[number]) if isinstance(each, tuple)]
+            ):
                 self._numbers[identity].add(number)
         self._seen = records
         return {number for number in self._numbers.get(id(value), ()) if number < len(records)}
@@ -107,7 +115,9 @@ class Mutations:
             return replace(state)  # type: ignore[no-any-return]
         scope = state.scope
         given = state.resources[scope.container.resource].bindings
-        holders = [name for name, binding in (*scope.variables.items(), *scope.locals.items()) if replace.finds_in(binding)]
+        holders = [
+            name for name, binding in (*scope.variables.items(), *scope.locals.items()) if replace.finds_in(binding)
+        ]
         declared_here = tuple(each.bindings for each in state.resources if each.scope == scope.container.number)
         if len(holders) == 1 and holders[0] in given and not replace.finds_in(declared_here):
             return Replacement(given[holders[0]], replace(given[holders[0]]))(state)  # type: ignore[no-any-return]
@@ -117,12 +127,23 @@ class Mutations:
 
     def _with_collection(self, state: InterpreterState, replace: Replacement) -> InterpreterState:
         def in_scope(scope: Any) -> Any:
-            return scope._replace(variables=replace.in_bindings(scope.variables), locals=replace(scope.locals), outer_locals=replace(scope.outer_locals))
+            return scope._replace(
+                variables=replace.in_bindings(scope.variables),
+                locals=replace(scope.locals),
+                outer_locals=replace(scope.outer_locals),
+            )
 
         scopes, resources = state.scopes, state.resources
         for number in self._scopes.of(replace.old, scopes):
             scopes = scopes.set(number, in_scope(scopes[number]))
         for number in self._resources.of(replace.old, resources):
-            resources = resources.set(number, resources[number]._replace(bindings=replace.in_bindings(resources[number].bindings)))
+            resources = resources.set(
+                number, resources[number]._replace(bindings=replace.in_bindings(resources[number].bindings))
+            )
         kept = {key: replace(value) for key, value in state.memo.items() if key[0] == "backend"}
-        return state._replace(scope=in_scope(state.scope), scopes=scopes, resources=resources, memo={**state.memo, **kept} if kept else state.memo)
+        return state._replace(
+            scope=in_scope(state.scope),
+            scopes=scopes,
+            resources=resources,
+            memo={**state.memo, **kept} if kept else state.memo,
+        )

@@ -30,7 +30,9 @@ class Process:
                 break
         else:
             advice = "install Ruby 2.7 or later (on Debian: apt install ruby), or name one with --ruby"
-            raise WorkerLost(f"{needed_by} needs Ruby, and {ruby or 'ruby'} cannot be run; {advice}", kind="unsupported")
+            raise WorkerLost(
+                f"{needed_by} needs Ruby, and {ruby or 'ruby'} cannot be run; {advice}", kind="unsupported"
+            )
         assert self._child.stdin and self._child.stdout
         self._input, self._output = self._child.stdin, self._child.stdout
         self._poll = select.poll()
@@ -42,10 +44,14 @@ class Process:
             self._input.write(line)
             self._input.flush()
         if not self._poll.poll(self._seconds * 1000):
-            raise WorkerLost(f"{subject} ran for more than {self._seconds:g} seconds, which is the limit for Ruby", kind="limit")
+            raise WorkerLost(
+                f"{subject} ran for more than {self._seconds:g} seconds, which is the limit for Ruby", kind="limit"
+            )
         if not (reply := self._output.readline()).endswith(b"\n"):
             self.close()
-            raise WorkerLost(f"Ruby ended with status {self._child.returncode} while it ran {subject}", kind="unsupported")
+            raise WorkerLost(
+                f"Ruby ended with status {self._child.returncode} while it ran {subject}", kind="unsupported"
+            )
         return reply
 
 

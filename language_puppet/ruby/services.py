@@ -43,13 +43,27 @@ def _set_variable(_: InterpreterReader, state: InterpreterState, call: Call, nam
 def _variables_but_facts(reader: InterpreterReader, state: InterpreterState) -> Hash:
     """Ruby is sent the facts only once in a compile."""
     facts = reader.node.facts.entries
-    return Hash({name: each[0] for name, each in scopes.visible_variables(state).items() if each[0] is not facts.get(name, ABSENT)})
+    return Hash(
+        {
+            name: each[0]
+            for name, each in scopes.visible_variables(state).items()
+            if each[0] is not facts.get(name, ABSENT)
+        }
+    )
 
 
 def _described(resource: Resource) -> Hash:
     fields = {"type": resource.rid.itype, "title": resource.rid.iname, "parameters": Hash(resource.attributes)}
-    place = {"file": resource.position.file, "line": resource.position.line} if resource.position and resource.kind != "unknown" else {}
-    return Hash(fields | place | {"tags": tuple(sorted(resource.tags)), "virtual": resource.virtual, "exported": resource.exported})
+    place = (
+        {"file": resource.position.file, "line": resource.position.line}
+        if resource.position and resource.kind != "unknown"
+        else {}
+    )
+    return Hash(
+        fields
+        | place
+        | {"tags": tuple(sorted(resource.tags)), "virtual": resource.virtual, "exported": resource.exported}
+    )
 
 
 def _find_resource(reader: InterpreterReader, state: InterpreterState, type_name: str, title: str | None) -> Value:
@@ -86,22 +100,30 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "facts": lambda _: ask.map(lambda reader: Hash(reader.node.facts.entries, reader.node.facts.wraps_keys)),
     "call": lambda call, name, arguments: call_function(name, call, arguments),
     "call_older": lambda call, name, arguments: call_function(OLDER_API_FIRST + name, call, arguments),
-    "takes": _query(lambda reader, _, parameters, arguments: Signature(parameters, partial(_type, reader)).takes(arguments)),
+    "takes": _query(
+        lambda reader, _, parameters, arguments: Signature(parameters, partial(_type, reader)).takes(arguments)
+    ),
     "defaults": _query(
-        lambda _, state, name: Hash({key: each.value for key, each in defaults_for(state, state.scope.container.number, name).items()})
+        lambda _, state, name: Hash(
+            {key: each.value for key, each in defaults_for(state, state.scope.container.number, name).items()}
+        )
     ),
     "method": lambda call, receiver, name, arguments: InterpreterMonad(
         lambda reader, state: receiver.method(name).call(reader, state, call, (receiver, *arguments))
     ),
     "function_exists": _query(lambda reader, _, name: bool(answer(reader.external_functions(name)))),
     "yield": _yield,
-    "log": lambda call, level, message, from_scope: tell(LogEntry(level, message, call.position, "manifest" if from_scope else "compiler")),
+    "log": lambda call, level, message, from_scope: tell(
+        LogEntry(level, message, call.position, "manifest" if from_scope else "compiler")
+    ),
     "position": lambda call: pure(call.position and call.position[:2]),
     "source": lambda _: get.map(lambda state: (state.scope.container.source, state.scope.container.module)),
     "container": _query(lambda _, state: _described(state.resources[state.scope.container.resource])),
     "find_resource": _query(_find_resource),
     "resources": _query(lambda _, state: tuple(map(_described, state.resources))),
-    "valid_parameter": _query(lambda reader, _, type_name, title, name: name in allowed_attributes(reader, RIdentifier(type_name, title))),
+    "valid_parameter": _query(
+        lambda reader, _, type_name, title, name: name in allowed_attributes(reader, RIdentifier(type_name, title))
+    ),
     "classes": _query(lambda _, state: tuple(state.declarations.classes)),
     "tags": _query(lambda _, state: tuple(sorted(state.declarations.tags))),
     "kind_of_type": _query(_kind_of_type),

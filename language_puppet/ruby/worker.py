@@ -27,7 +27,13 @@ if TYPE_CHECKING:
 class Worker:
     """`ruby` is a program, True for the usual one, or False to forbid Ruby."""
 
-    def __init__(self, ruby: str | bool, load_path: Callable[[], Sequence[str]], seconds: float, is_literal: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        ruby: str | bool,
+        load_path: Callable[[], Sequence[str]],
+        seconds: float,
+        is_literal: Callable[[str], bool],
+    ) -> None:
         self._ruby = ruby
         self._load_path = load_path
         self._seconds = seconds
@@ -50,7 +56,9 @@ class Worker:
 
                 if self._ruby is False:
                     raise unsupported(f"Ruby is forbidden here, so {subject}")
-                self._process = Process(None if self._ruby is True else self._ruby, self._load_path(), self._seconds, subject)
+                self._process = Process(
+                    None if self._ruby is True else self._ruby, self._load_path(), self._seconds, subject
+                )
             return json.loads(self._process.exchange(self._codec.dumps(message), subject))
         except BaseException:
             self.close()
@@ -61,7 +69,15 @@ class Worker:
         return self.request(None, InterpreterState(), Call(), operation, path, source, arguments)[0]
 
     def request(
-        self, reader: Any, state: InterpreterState, call: Call, operation: str, path: str, source: Callable[[], str], arguments: Sequence[Value], watched: bool = False
+        self,
+        reader: Any,
+        state: InterpreterState,
+        call: Call,
+        operation: str,
+        path: str,
+        source: Callable[[], str],
+        arguments: Sequence[Value],
+        watched: bool = False,
     ) -> Stepped:
         """Ruby is sent each file once. With `watched`, it reports what it changes in the arguments."""
         if self._process and self._process.owner != os.getpid():
@@ -72,7 +88,13 @@ class Worker:
         block = call.block and (call.block.fewest, None if call.block.most == math.inf else call.block.most)
         message = [operation, path, None if path in self._sent else source(), is_new_compile, watched, block, arguments]
         self._sent.add(path)
-        return _Conversation(self, reader, call, path if path.startswith("/") else "an inline template", list(arguments) if watched else []).hold(state, message)
+        return _Conversation(
+            self,
+            reader,
+            call,
+            path if path.startswith("/") else "an inline template",
+            list(arguments) if watched else [],
+        ).hold(state, message)
 
 
 class _Conversation:
@@ -110,18 +132,33 @@ class _Conversation:
     def _serve(self, state: InterpreterState, service: str, where: str, block: Any, arguments: Any) -> Stepped:
         """`where` is the scope to work in: the caller's, the node's or the top."""
         if self.reader is None:
-            return ["raise", "unsupported", f"asking Puppet for '{service}' while a Ruby file loads is not supported"], state
+            return [
+                "raise",
+                "unsupported",
+                f"asking Puppet for '{service}' while a Ruby file loads is not supported",
+            ], state
         scope = state.scope
-        call = self.call if service == "yield" or block == "given" else Call(self.call.position, block and _RubyBlock(self, *block))
+        call = (
+            self.call
+            if service == "yield" or block == "given"
+            else Call(self.call.position, block and _RubyBlock(self, *block))
+        )
         try:
             step = SERVICES[service](call, *self.worker._codec.value(arguments)).step
             if where == "caller":
                 value, state = step(self.reader, state)
             else:
-                value, state = in_scope(self.reader, state, TOP_SCOPE if where == "top" else scope.container.global_scope, step)
+                value, state = in_scope(
+                    self.reader, state, TOP_SCOPE if where == "top" else scope.container.global_scope, step
+                )
         except Jump as jump:
             self.faults.append(jump)
-            return ["raise", "break" if isinstance(jump, Break) else "jump", jump.error.message, len(self.faults) - 1], resume(jump.state, scope)
+            return [
+                "raise",
+                "break" if isinstance(jump, Break) else "jump",
+                jump.error.message,
+                len(self.faults) - 1,
+            ], resume(jump.state, scope)
         except FAULTS as fault:
             self.faults.append(abort := failure(fault, state))
             kind = "error" if abort.error.kind in ("evaluation", "syntax") else "jump"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias as Alias, get_args
+from typing import Any, NamedTuple, get_args
+from typing import TypeAlias as Alias
 
 
 class Literal(NamedTuple):

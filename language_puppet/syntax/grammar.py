@@ -123,7 +123,9 @@ _class_declaration = sequence(ast.ResourceDeclaration, success(""), sequence(ast
 
 def _collector(opener: str, closer: str) -> Parser:
     query = choose({closer: nothing}, expression)
-    return sequence(values, opener, success(opener == "<<|"), query, closer, choose({"{": _attribute_block}, nothing_listed))
+    return sequence(
+        values, opener, success(opener == "<<|"), query, closer, choose({"{": _attribute_block}, nothing_listed)
+    )
 
 
 # Definitions
@@ -147,12 +149,16 @@ _node = sequence(
 )
 _object_type = sequence(builders.object_type, _type_name, _hash)
 _aliased = choose({"{": _hash, "TYPE": choose({"{": _object_type}, _type, ahead=1)}, fail("a type"))
-_alias_name = choose({"[": sequence(builders.type_mapping, "TYPE")}, value_of("TYPE", expected="a capitalised name"), ahead=1)
+_alias_name = choose(
+    {"[": sequence(builders.type_mapping, "TYPE")}, value_of("TYPE", expected="a capitalised name"), ahead=1
+)
 _type_alias = sequence(ast.TypeAlias, "type", _alias_name, "=", _aliased)
 
 # Templates
 
-_rendered = choose({"{": choose(either("} =>", sequence(values, expression)), block, ahead=2)}, sequence(values, expression))
+_rendered = choose(
+    {"{": choose(either("} =>", sequence(values, expression)), block, ahead=2)}, sequence(values, expression)
+)
 _render = sequence(ast.RenderExpression, "<%=", _rendered, "%>")
 
 _operators.leaves |= {
@@ -190,7 +196,11 @@ _operators.operands |= {
     "type": choose({"(": sequence(ast.Name, any_token)}, _type_alias, ahead=1),
     "<%=": _render,
 }
-_operators.loose_operands |= {"@": _virtual, "@@": _virtual, "class": choose({"{": _class_declaration}, _class, ahead=1)}
+_operators.loose_operands |= {
+    "@": _virtual,
+    "@@": _virtual,
+    "class": choose({"{": _class_declaration}, _class, ahead=1),
+}
 for _symbols, _operator in {
     "= += -=": Operator(ASSIGN, builders.assignment, sequence(values, any_token, statement)),
     "-> ~> <- <~": Operator(ARROW, ast.Relationship),

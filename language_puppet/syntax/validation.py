@@ -41,7 +41,9 @@ def validate(tree: ast.Manifest | ast.Template, strict: bool) -> None:
                 where = "at the top level" if kind in DEFINITIONS[2:4] else "at the top level or directly in a class"
                 raise SourceFault(f"this definition can only stand {where}", node.start)
             if kind is ast.ClassDefinition:
-                placed.update(id(item) for item in node.body if len(node.body) == 1 or type(item) not in DEFINITIONS[2:4])
+                placed.update(
+                    id(item) for item in node.body if len(node.body) == 1 or type(item) not in DEFINITIONS[2:4]
+                )
         if kind in rules:
             rules[kind](node)
         for field in node[:-2]:
@@ -202,7 +204,9 @@ def _parameter(node: ast.Parameter) -> None:
             inside += ast.children(part)
 
 
-def _distinct_parameters(parameters: tuple[ast.Parameter, ...], may_capture: bool, reserved: tuple[str, ...] = ()) -> None:
+def _distinct_parameters(
+    parameters: tuple[ast.Parameter, ...], may_capture: bool, reserved: tuple[str, ...] = ()
+) -> None:
     seen = set()
     for parameter in parameters:
         if parameter.captures_rest and not may_capture:

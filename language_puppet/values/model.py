@@ -143,7 +143,9 @@ class Hash(Mapping[Any, Any]):
         return Hash({key: value for key, value in self.entries.items() if key not in dropped}, self.wraps_keys)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mapping) and key_of(self) == key_of(other if type(other) is Hash else from_python(other))
+        return isinstance(other, Mapping) and key_of(self) == key_of(
+            other if type(other) is Hash else from_python(other)
+        )
 
     def __hash__(self) -> int:
         return hash(key_of(self))

@@ -18,7 +18,10 @@ def split(text: str, separator: Regexp) -> list[str]:
     subject, pieces, start = subject_bytes(text), [], 0
     for match in separator.scan(subject):
         if match.start < match.end or start < match.start < len(subject):
-            pieces += [subject[start : match.start].decode(), *(group for group in match.groups[1:] if group is not None)]
+            pieces += [
+                subject[start : match.start].decode(),
+                *(group for group in match.groups[1:] if group is not None),
+            ]
             start = match.end
     return without_empty_tail([*pieces, subject[start:].decode()])
 

@@ -132,7 +132,9 @@ def _format_float(value: Value, letter: str, flags: str, width: int, precision: 
         digits = f"{abs(value)}.{'0' * (6 if precision is None else precision)}".removesuffix(".")
     else:
         precision = 6 if precision is None else precision
-        digits = format(_with_ties_to_even(abs(number), letter, precision), f"{'#' * ('#' in flags)}.{precision}{letter}")
+        digits = format(
+            _with_ties_to_even(abs(number), letter, precision), f"{'#' * ('#' in flags)}.{precision}{letter}"
+        )
     text = prefix + (digits.rjust(width - len(prefix), "0") if "0" in flags and "-" not in flags else digits)
     return text.upper() if letter == "A" else text
 

@@ -48,7 +48,9 @@ class Version(Rich):
 
     def __str__(self) -> str:
         numbers = ".".join(map(str, self.numbers)).replace("inf", "Infinity")
-        return numbers + "".join(mark + part for mark, part in zip("-+", (self.prerelease, self.build)) if part is not None)
+        return numbers + "".join(
+            mark + part for mark, part in zip("-+", (self.prerelease, self.build)) if part is not None
+        )
 
 
 LOWEST = Version((), "")
@@ -96,7 +98,9 @@ class VersionRange(Rich):
     @staticmethod
     def between(low: Version, high: Version, open_high: bool = False) -> VersionRange:
         # Puppet names the bounds of such a range the wrong way round.
-        return VersionRange([Interval(low, high, False, open_high)], f">={high} <{low}" if open_high else f"{high} - {low}")
+        return VersionRange(
+            [Interval(low, high, False, open_high)], f">={high} <{low}" if open_high else f"{high} - {low}"
+        )
 
     def holds(self, value: Value) -> bool:
         version = Version.read(value)
@@ -146,7 +150,9 @@ def _comparison(word: str, whole: str) -> Interval:
     if not given:
         return Interval()
     if len(given) == 3 and operator in ("", "=", ">", "<="):
-        return Interval(LOWEST if operator == "<=" else version, HIGHEST if operator == ">" else version, operator == ">")
+        return Interval(
+            LOWEST if operator == "<=" else version, HIGHEST if operator == ">" else version, operator == ">"
+        )
     fixed = given[: 1 if operator == "^" and given[0] else 2]
     beyond = Version([*fixed[:-1], fixed[-1] + 1])
     if operator == ">":

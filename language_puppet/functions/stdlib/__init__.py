@@ -17,7 +17,17 @@ from language_puppet.pcore.base import DataType
 from language_puppet.pcore.mismatch import described
 from language_puppet.values.model import Value, encode
 
-__all__ = ["NAMES", "collections", "conversions", "encodings", "nodes", "resources", "stand_in", "strings", "without_module"]
+__all__ = [
+    "NAMES",
+    "collections",
+    "conversions",
+    "encodings",
+    "nodes",
+    "resources",
+    "stand_in",
+    "strings",
+    "without_module",
+]
 NAMES = frozenset((*OLDER, *NEWER))
 _ONLY_IN_RUBY = frozenset(
     """glob loadjson loadyaml parsehocon parsepson parseyaml pw_hash shuffle str2saltedsha512 to_toml to_yaml
@@ -32,7 +42,9 @@ class _StandIn(Function):
         self._ours = (OLDER if self._is_older else NEWER)[name]
         self._original = original
 
-    def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]) -> Stepped:
+    def call(
+        self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
+    ) -> Stepped:
         given = legacy(arguments) if self._is_older else arguments
         try:
             if overload := self._ours.choose(given, site.block):
@@ -41,9 +53,13 @@ class _StandIn(Function):
             pass
         if self._original:
             return self._original().call(reader, state, site, arguments)
-        raise unsupported(f"without the stdlib module, {self._ours.name}() on {', '.join(map(described, arguments)) or 'nothing'}")
+        raise unsupported(
+            f"without the stdlib module, {self._ours.name}() on {', '.join(map(described, arguments)) or 'nothing'}"
+        )
 
-    def declared_result(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> DataType | None:
+    def declared_result(
+        self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]
+    ) -> DataType | None:
         return self._original().declared_result(reader, state, arguments) if self._original else None
 
 
@@ -58,5 +74,7 @@ def stand_in(name: str, source: str, original: Callable[[], Function]) -> Functi
 
 def without_module(name: str) -> Function | None:
     if name.removeprefix("stdlib::") in _ONLY_IN_RUBY:
-        raise PuppetError(f"{name}() needs the stdlib module and Ruby; it is not among the built-in ones", kind="unsupported")
+        raise PuppetError(
+            f"{name}() needs the stdlib module and Ruby; it is not among the built-in ones", kind="unsupported"
+        )
     return _StandIn(name, None) if name in NAMES else None

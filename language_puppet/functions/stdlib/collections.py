@@ -36,24 +36,36 @@ def _among(items: Value, others: Value, wanted: bool = True) -> tuple[Value, ...
 def _any2array(*values: Value) -> Value:
     if len(values) != 1:
         return values
-    return () if values[0] == "" else tuple(chain(*values[0].items())) if type(values[0]) is Hash else _listed(values[0])
+    return (
+        () if values[0] == "" else tuple(chain(*values[0].items())) if type(values[0]) is Hash else _listed(values[0])
+    )
 
 
 older("concat", "Array", "Any+")(lambda *parts: tuple(chain(*map(_listed, parts))))
 older("union", "Array", "Array+")(lambda *arrays: distinct(chain(*arrays)))
 older("intersection", "Array", "Array")(lambda items, others: distinct(_among(items, others)))
 older("difference", "Array", "Array")(lambda items, others: _among(items, others, False))
-older("member", "Array", "Variant[String, Integer, Array[Any, 1]]")(lambda items, wanted: not _among(_listed(wanted), items, False))
+older("member", "Array", "Variant[String, Integer, Array[Any, 1]]")(
+    lambda items, wanted: not _among(_listed(wanted), items, False)
+)
 older("reverse", "Variant[Array, String]")(lambda items: items[::-1])
 older("count", "Array")(lambda items: sum(item is not None and item != "" for item in items))
-older("count", "Array", "Variant[String, Numeric, Collection, Boolean[true]]")(lambda items, wanted: sum(identical(item, wanted) for item in items))
-older("delete_values", "Hash", "Any")(lambda entries, unwanted: Hash.of(pair for pair in entries.items() if not identical(unwanted, pair[1])))
+older("count", "Array", "Variant[String, Numeric, Collection, Boolean[true]]")(
+    lambda items, wanted: sum(identical(item, wanted) for item in items)
+)
+older("delete_values", "Hash", "Any")(
+    lambda entries, unwanted: Hash.of(pair for pair in entries.items() if not identical(unwanted, pair[1]))
+)
 older("delete_undef_values", "Array")(lambda items: tuple(item for item in items if item is not None))
 older("delete_undef_values", "Hash")(lambda entries: Hash.of(pair for pair in entries.items() if pair[1] is not None))
 older("delete", "Hash", "Variant[Scalar, Array]")(lambda entries, keys: entries.without(_listed(keys)))
-older("delete", "String", "Variant[String, Array[String]]")(lambda text, parts: reduce(lambda rest, part: rest.replace(part, ""), _listed(parts), text))
+older("delete", "String", "Variant[String, Array[String]]")(
+    lambda text, parts: reduce(lambda rest, part: rest.replace(part, ""), _listed(parts), text)
+)
 older("delete", "Array", "Variant[Scalar, Array]")(
-    lambda items, unwanted: tuple(item for item in items if not any(identical(item, each) for each in _listed(unwanted)))
+    lambda items, unwanted: tuple(
+        item for item in items if not any(identical(item, each) for each in _listed(unwanted))
+    )
 )
 
 
@@ -85,7 +97,11 @@ def _values_at(items: Value, selection: Value) -> Value:
     for text in map(str, _listed(selection)):
         found = re.fullmatch(r"([0-9]+)(?:(\.\.\.?|-)([0-9]+))?", text)
         if not found or not int(found[1]) <= int(found[3] or found[1]) < len(items):
-            raise LeftToRuby if "\n" in text else PuppetError(f"values_at() cannot take '{text}' from an array of {len(items)}")
+            raise (
+                LeftToRuby
+                if "\n" in text
+                else PuppetError(f"values_at() cannot take '{text}' from an array of {len(items)}")
+            )
         chosen += items[int(found[1]) : int(found[3] or found[1]) + (found[2] != "...")]
     return tuple(item for item in chosen if item is not None)
 
@@ -114,7 +130,9 @@ def _range_of_names(first: str, last: str) -> Value:
     prefix = first.rstrip("0123456789")
     if prefix == first or prefix != last.rstrip("0123456789") or len(first) != len(last):
         raise LeftToRuby
-    return tuple(f"{prefix}{number:0{len(first) - len(prefix)}}" for number in _range(first[len(prefix) :], last[len(prefix) :]))
+    return tuple(
+        f"{prefix}{number:0{len(first) - len(prefix)}}" for number in _range(first[len(prefix) :], last[len(prefix) :])
+    )
 
 
 def _first_set(values: Value, otherwise: Value) -> Value:
@@ -158,7 +176,9 @@ def _deeply_merged(lower: Hash, higher: Hash) -> Hash:
 older("deep_merge", "Variant[Hash, String[0, 0]]", "Variant[Hash, String[0, 0]]+")(
     lambda *hashes: reduce(_deeply_merged, filter(None, hashes), Hash({}))
 )
-NEWER.pure("stdlib::merge", "Variant[Hash[Scalar, Any], Undef, String[0, 0]]*")(lambda *hashes: reduce(Hash.merged, filter(None, hashes), Hash({})))
+NEWER.pure("stdlib::merge", "Variant[Hash[Scalar, Any], Undef, String[0, 0]]*")(
+    lambda *hashes: reduce(Hash.merged, filter(None, hashes), Hash({}))
+)
 
 
 @NEWER.monadic("stdlib::merge", "Iterable", block="3 2")

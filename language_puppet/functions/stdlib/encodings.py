@@ -26,7 +26,10 @@ def _json(value: Value, indent: str | None, depth: int = 0) -> str:
         raise LeftToRuby
     if type(value) is Hash:
         colon = ":" if indent is None else ": "
-        brackets, items = "{}", [_json(key, None) + colon + _json(item, indent, depth + 1) for key, item in value.items()]
+        brackets, items = (
+            "{}",
+            [_json(key, None) + colon + _json(item, indent, depth + 1) for key, item in value.items()],
+        )
     elif isinstance(value, ARRAY):
         brackets, items = "[]", [_json(item, indent, depth + 1) for item in value]
     else:
@@ -35,7 +38,9 @@ def _json(value: Value, indent: str | None, depth: int = 0) -> str:
         return brackets[0] + ",".join(items) + brackets[1]
     if not items:  # how these are laid out depends on the version of Ruby
         raise LeftToRuby
-    return brackets[0] + ",".join(f"\n{indent * (depth + 1)}{item}" for item in items) + f"\n{indent * depth}{brackets[1]}"
+    return (
+        brackets[0] + ",".join(f"\n{indent * (depth + 1)}{item}" for item in items) + f"\n{indent * depth}{brackets[1]}"
+    )
 
 
 newer("stdlib::to_json", "Data")(lambda value: _json(value, None))
@@ -45,14 +50,20 @@ newer("stdlib::to_json", "Data")(lambda value: _json(value, None))
 def _to_json_pretty(value: Value, skips_undef: bool | None = False) -> str:
     if skips_undef:
         is_hash = type(value) is Hash
-        value = Hash.of(pair for pair in value.items() if pair[1] is not None) if is_hash else tuple(item for item in value if item is not None)
+        value = (
+            Hash.of(pair for pair in value.items() if pair[1] is not None)
+            if is_hash
+            else tuple(item for item in value if item is not None)
+        )
     return _json(value, "  ") + "\n"
 
 
 @older("parsejson", "String", "Any?")
 def _parsejson(text: str, default: Value = None) -> Value:
     try:
-        if text.count("[") + text.count("{") >= _DEEPEST_JSON or re.search(r"\\u[dD]|/[*/]|\\[^\"\\/bfnrtu]", text.replace("://", "")):
+        if text.count("[") + text.count("{") >= _DEEPEST_JSON or re.search(
+            r"\\u[dD]|/[*/]|\\[^\"\\/bfnrtu]", text.replace("://", "")
+        ):
             raise LeftToRuby
         return value if is_true(value := read_json(text, "")) else default
     except PuppetError:
@@ -71,7 +82,9 @@ def _source(scalar: Callable[[Value], str], arrow: str) -> Callable[[Value], str
 
 
 newer("stdlib::to_ruby", "Data")(_source(inspected, " => "))
-newer("stdlib::to_python", "Data")(_source(lambda value: repr(value) if value is None or type(value) is bool else inspected(value), ": "))
+newer("stdlib::to_python", "Data")(
+    _source(lambda value: repr(value) if value is None or type(value) is bool else inspected(value), ": ")
+)
 
 
 @older("base64", "Enum[encode, decode]", "String", "Enum['default', strict, urlsafe]?")
@@ -129,4 +142,6 @@ def _ip_in_range(address: str, ranges: Value) -> bool:
 @older("enclose_ipv6", "Variant[String, Array[String]]")
 def _enclose_ipv6(addresses: Value) -> Value:
     networks = [(text, text != "*" and _network(text)) for text in flatten([addresses])]
-    return distinct(f"[{network.network_address}]" if network and network.version == 6 else text for text, network in networks)
+    return distinct(
+        f"[{network.network_address}]" if network and network.version == 6 else text for text, network in networks
+    )

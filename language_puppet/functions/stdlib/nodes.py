@@ -36,7 +36,9 @@ def _fact(kind: type, *path: str) -> InterpreterMonad[Value]:
 def _dotted_fact(_: Call, name: str) -> Do[Value]:
     value = (yield from ask).node.facts
     for key in filter(None, name.split(".")):
-        if not (value is None or type(value) is Hash or (isinstance(value, ARRAY) and re.fullmatch("0|-?[1-9][0-9]*", key))):
+        if not (
+            value is None or type(value) is Hash or (isinstance(value, ARRAY) and re.fullmatch("0|-?[1-9][0-9]*", key))
+        ):
             raise LeftToRuby
         value = dig(value, int(key) if isinstance(value, ARRAY) else key)
     return value
@@ -45,16 +47,22 @@ def _dotted_fact(_: Call, name: str) -> Do[Value]:
 @NEWER.monadic("stdlib::os_version_gte", "String[1]", "String[1]")
 @do
 def _os_version_gte(_: Call, name: str, version: str) -> Do[bool]:
-    return (yield from _fact(str, "os", "name")) == name and versioncmp((yield from _fact(str, "os", "release", "major")), version) >= 0
+    return (yield from _fact(str, "os", "name")) == name and versioncmp(
+        (yield from _fact(str, "os", "release", "major")), version
+    ) >= 0
 
 
-NEWER.monadic("stdlib::has_interface_with", "String[1]")(lambda _, name: _fact(Hash, "networking", "interfaces").map(lambda found: name in found))
+NEWER.monadic("stdlib::has_interface_with", "String[1]")(
+    lambda _, name: _fact(Hash, "networking", "interfaces").map(lambda found: name in found)
+)
 
 
 @NEWER.monadic("stdlib::has_interface_with", "Enum[macaddress, netmask, ipaddress, network, ip, mac]", "String[1]")
 def _has_interface_with(_: Call, kind: str, value: str) -> InterpreterMonad[bool]:
     interfaces = _fact(Hash, "networking", "interfaces")
-    return interfaces.map(lambda found: any(dig(each, kind.removesuffix("address")) == value for each in found.values()))
+    return interfaces.map(
+        lambda found: any(dig(each, kind.removesuffix("address")) == value for each in found.values())
+    )
 
 
 @do
@@ -63,7 +71,9 @@ def _has_address(kind: str, _: Call, value: str) -> Do[bool]:
     state = yield from get
     if not isinstance(names := scopes.lookup(state, "interfaces"), str):
         raise LeftToRuby
-    return any(scopes.lookup(state, name) == value for name in (kind, *(f"{kind}_{each.lower()}" for each in names.split(","))))
+    return any(
+        scopes.lookup(state, name) == value for name in (kind, *(f"{kind}_{each.lower()}" for each in names.split(",")))
+    )
 
 
 OLDER.monadic("has_ip_address", "String")(partial(_has_address, "ipaddress"))
@@ -89,7 +99,9 @@ def _fqdn_rand_string(call: Call, length: int, alphabet: str | None = None, *see
     return text
 
 
-NEWER.pure("stdlib::seeded_rand", "Integer[1]", "String")(lambda limit, seed: next(seeded_numbers(int(digest("md5", seed), 16), limit)))
+NEWER.pure("stdlib::seeded_rand", "Integer[1]", "String")(
+    lambda limit, seed: next(seeded_numbers(int(digest("md5", seed), 16), limit))
+)
 
 
 @NEWER.pure("stdlib::seeded_rand_string", "Integer[1, 100000]", "String", "String[2]?")
@@ -99,7 +111,9 @@ def _seeded_rand_string(length: int, seed: str, alphabet: str = string.digits + 
 
 
 OLDER.monadic("time", "String?")(lambda *_: ask.map(lambda reader: reader.now // SECOND))
-NEWER.monadic("stdlib::has_function", "String[1]")(lambda _, name: ask.map(lambda reader: bool(answer(reader.external_functions(name.lower())))))
+NEWER.monadic("stdlib::has_function", "String[1]")(
+    lambda _, name: ask.map(lambda reader: bool(answer(reader.external_functions(name.lower()))))
+)
 
 
 @OLDER.monadic("get_module_path", "String")

@@ -30,16 +30,29 @@ def _attribute(resource: Resource, name: str) -> Value:
 
 @OLDER.monadic("defined_with_params", _REFERENCE, f"Variant[{_ATTRIBUTES}, String[0, 0]]?")
 @action
-def _defined_with_params(reader: InterpreterReader, state: InterpreterState, _: Call, reference: Value, wanted: Value = None) -> Stepped:
+def _defined_with_params(
+    reader: InterpreterReader, state: InterpreterState, _: Call, reference: Value, wanted: Value = None
+) -> Stepped:
     """A type without a title stands for all its resources. The one whose body asks does not count."""
-    rid = RIdentifier(reference.type, reference.title) if type(reference) is ResourceReference else RIdentifier.parse(reference)
+    rid = (
+        RIdentifier(reference.type, reference.title)
+        if type(reference) is ResourceReference
+        else RIdentifier.parse(reference)
+    )
     if isinstance(reference, str) and not resource_type(reader, rid.itype):
         rid = RIdentifier.of("Class", rid.iname)  # as stdlib has it, for Class['a'] and for any unknown type
     else:
         rid = RIdentifier.of(rid.itype.lower(), rid.iname) if isinstance(reference, str) else rid
-    numbers = [find(reader, state, rid)] if rid.iname else [number for number, each in enumerate(state.resources) if each.rid.itype == rid.itype]
+    numbers = (
+        [find(reader, state, rid)]
+        if rid.iname
+        else [number for number, each in enumerate(state.resources) if each.rid.itype == rid.itype]
+    )
     others = [state.resources[number] for number in numbers if number not in (None, state.scope.container.resource)]  # type: ignore[index]
-    return any(all(identical(_attribute(each, name), value) for name, value in (wanted or EMPTY_HASH).items()) for each in others), state
+    return any(
+        all(identical(_attribute(each, name), value) for name, value in (wanted or EMPTY_HASH).items())
+        for each in others
+    ), state
 
 
 @OLDER.monadic("getparam", _REFERENCE, "String")
@@ -50,7 +63,9 @@ def _getparam(reader: InterpreterReader, state: InterpreterState, _: Call, refer
     return "" if value is None else value, state
 
 
-@OLDER.monadic("ensure_resource", "String[1]", "Variant[String[1], Integer, Array[Variant[String[1], Integer]]]", f"{_ATTRIBUTES}?")
+@OLDER.monadic(
+    "ensure_resource", "String[1]", "Variant[String[1], Integer, Array[Variant[String[1], Integer]]]", f"{_ATTRIBUTES}?"
+)
 @do
 def _ensure_resource(call: Call, type_name: str, titles: Value, attributes: Hash = EMPTY_HASH) -> Do[None]:
     for title in flatten([titles]):
@@ -65,14 +80,22 @@ def _ensure_resources(call: Call, type_name: str, instances: Hash, defaults: Has
         yield from call_function("ensure_resource", call, (type_name, title, defaults.merged(attributes or EMPTY_HASH)))
 
 
-@NEWER.monadic("stdlib::ensure_packages", f"Variant[String[1], Array[String[1]], Hash[String[1], {_ATTRIBUTES}]]", f"{_ATTRIBUTES}?")
+@NEWER.monadic(
+    "stdlib::ensure_packages",
+    f"Variant[String[1], Array[String[1]], Hash[String[1], {_ATTRIBUTES}]]",
+    f"{_ATTRIBUTES}?",
+)
 @do
 def _ensure_packages(call: Call, packages: Value, defaults: Hash = EMPTY_HASH) -> Do[None]:
     """'present' and 'installed' mean the same, so whichever the package already has is taken."""
-    for name, own in packages.items() if type(packages) is Hash else ((name, EMPTY_HASH) for name in flatten([packages])):
+    for name, own in (
+        packages.items() if type(packages) is Hash else ((name, EMPTY_HASH) for name in flatten([packages]))
+    ):
         attributes = Hash({"ensure": "installed"}).merged(defaults).merged(own)
         if attributes["ensure"] in ("present", "installed"):
-            is_present = yield from call_function("defined_with_params", call, (f"Package[{name}]", Hash({"ensure": "present"})))
+            is_present = yield from call_function(
+                "defined_with_params", call, (f"Package[{name}]", Hash({"ensure": "present"}))
+            )
             attributes = attributes.merged(Hash({"ensure": "present" if is_present else "installed"}))
         yield from call_function("ensure_resource", call, ("package", name, attributes))
 
@@ -83,7 +106,9 @@ def _assert_private(_: Call, message: str | None = None) -> Do[None]:
     state = yield from get
     if scopes.lookup(state, "module_name") != scopes.lookup(state, "caller_module_name"):
         container = state.scope.container
-        raise PuppetError(f"{container.source} is private to the module {container.module}" if message is None else message)
+        raise PuppetError(
+            f"{container.source} is private to the module {container.module}" if message is None else message
+        )
 
 
 @NEWER.monadic("deprecation", "String", "String", "Boolean?")

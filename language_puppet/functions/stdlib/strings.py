@@ -17,15 +17,23 @@ _AFFIXES = "Variant[String[1], Array[String[1], 1]]"
 
 
 def _each(change: Callable[[str], str]) -> Callable[[Value], Value]:
-    return lambda value: change(value) if isinstance(value, str) else tuple(change(item) if isinstance(item, str) else item for item in value)
+    return lambda value: (
+        change(value)
+        if isinstance(value, str)
+        else tuple(change(item) if isinstance(item, str) else item for item in value)
+    )
 
 
 older("dos2unix", "String")(lambda text: text.replace("\r\n", "\n"))
 older("unix2dos", "String")(lambda text: re.sub(r"\r*\n", "\r\n", text))
 older("regexpescape", "Variant[String, Array]")(_each(escape))
 older("swapcase", f"Variant[{_ASCII}, Array[Variant[{_ASCII}, Numeric]]]")(_each(str.swapcase))
-newer("stdlib::start_with", "String", _AFFIXES)(lambda text, starts: text.startswith(starts if isinstance(starts, str) else tuple(starts)))
-newer("stdlib::end_with", "String", _AFFIXES)(lambda text, ends: text.endswith(ends if isinstance(ends, str) else tuple(ends)))
+newer("stdlib::start_with", "String", _AFFIXES)(
+    lambda text, starts: text.startswith(starts if isinstance(starts, str) else tuple(starts))
+)
+newer("stdlib::end_with", "String", _AFFIXES)(
+    lambda text, ends: text.endswith(ends if isinstance(ends, str) else tuple(ends))
+)
 
 
 @older("squeeze", "Variant[String, Array[String]]", r"Pattern[/\A([^-^\\]+|[-^])\z/]?")
@@ -59,8 +67,12 @@ def _shell_escape(value: Value) -> str:
 
 older("shell_join", "Array[Data]")(lambda words: " ".join(map(_shell_escape, words)))
 older("shell_split", r"""Pattern[/\A[^'"\\\0]*\z/]""")(lambda text: tuple(re.findall(r"\S+", text, re.ASCII)))
-newer("stdlib::batch_escape", "Data")(lambda value: '"' + re.sub(r"[$\\]", r"\\\g<0>", ruby_text(value)).replace('"', '""') + '"')
-newer("stdlib::powershell_escape", "Data")(lambda value: re.sub(r"[ '`|\n$]", r"`\g<0>", ruby_text(value)).replace('"', '\\`"'))
+newer("stdlib::batch_escape", "Data")(
+    lambda value: '"' + re.sub(r"[$\\]", r"\\\g<0>", ruby_text(value)).replace('"', '""') + '"'
+)
+newer("stdlib::powershell_escape", "Data")(
+    lambda value: re.sub(r"[ '`|\n$]", r"`\g<0>", ruby_text(value)).replace('"', '\\`"')
+)
 
 
 @newer("stdlib::xml_encode", "String", "Enum[text, 'attr']?")
