@@ -5,7 +5,9 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from language_puppet.version import VERSION
+
+__version__ = VERSION
 
 if TYPE_CHECKING:
     from language_puppet.catalog.compiled import Compiled as Compiled

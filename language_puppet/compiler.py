@@ -77,7 +77,8 @@ class Compiler:
     @classmethod
     def from_files(cls, files: Mapping[str, str | bytes], **options: Any) -> Self:
         """An environment in memory: each key is a path within it, such as "manifests/site.pp"."""
-        return cls(_MEMORY_ROOT, files=MemoryFiles(_MEMORY_ROOT, files), **{"cache": False} | options)
+        options.setdefault("cache", False)
+        return cls(_MEMORY_ROOT, files=MemoryFiles(_MEMORY_ROOT, files), **options)
 
     def __enter__(self) -> Self:
         return self
@@ -126,7 +127,7 @@ class Compiler:
     ) -> InterpreterReader:
         """`trusted` adds to `$trusted`. `classes` and `parameters` are what a node classifier would give."""
         hostname, _, domain = node.partition(".")
-        usual = {
+        usual: dict[str, Any] = {
             "authenticated": "remote",
             "certname": node,
             "extensions": {},

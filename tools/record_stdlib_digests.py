@@ -20,5 +20,5 @@ for name in sorted(NAMES):
         [source_digest(path.read_bytes().decode())] if path.exists() else []
     )
     lines.append(f'    "{name}": "{" ".join(dict.fromkeys(digests))}",\n')
-header = '"""For each function, the digests of the Ruby files that ours was tested against. A script in tools/ writes this."""\n'
+header = '"""The digests of the Ruby files that each function was tested against. A script in tools/ writes this."""\n'
 Path(verified.__file__).write_text(header + "\nVERIFIED = {\n" + "".join(lines) + "}\n")

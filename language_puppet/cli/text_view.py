@@ -17,7 +17,8 @@ def resource_text(resource: Resource) -> str:
         if resource.position
         else ""
     )
-    head = f"{click.style(form + type_name.lower(), fg='blue', bold=True)} {{ {click.style(harmless(written(title)), bold=True)}:"
+    keyword = click.style(form + type_name.lower(), fg="blue", bold=True)
+    head = f"{keyword} {{ {click.style(harmless(written(title)), bold=True)}:"
     if not resource.bindings:
         return f"{head} }}{place}"
     width = max(map(len, resource.bindings))

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-import language_puppet
+from language_puppet.version import VERSION
 
 T = TypeVar("T")
 _MOST_BYTES = 256 * 2**20
@@ -22,7 +22,7 @@ _CHECKED_EVERY = 256  # writes, on average
 @cache
 def _our_version() -> bytes:
     """The sizes and times of our own files count too, so that a checkout never reads what older code wrote."""
-    root = os.path.dirname(language_puppet.__file__)
+    root = os.path.dirname(os.path.dirname(__file__))
     folders = [os.path.join(root, name) for name in ("syntax", "values", "hiera", "ruby/shim")]
     files = sorted(
         (entry.name, entry.stat().st_size, entry.stat().st_mtime_ns)
@@ -30,11 +30,11 @@ def _our_version() -> bytes:
         for entry in os.scandir(folder)
         if entry.is_file()
     )
-    return repr((language_puppet.__version__, sys.implementation.cache_tag, files)).encode()
+    return repr((VERSION, sys.implementation.cache_tag, files)).encode()
 
 
 class DiskCache:
-    """A damaged, stale or read-only cache is only a miss. Entries are pickles, so the folder must be the user's alone."""
+    """A damaged, stale or read-only cache is only a miss. Entries are pickles, so the folder must be private."""
 
     def __init__(self, enabled: bool = True) -> None:
         home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")

@@ -10,7 +10,7 @@ from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.programs import run_program
 from language_puppet.errors import Position, PuppetError
 from language_puppet.hiera.formats import read_json
-from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Value, from_python
+from language_puppet.values.model import ARRAY, EMPTY_HASH, VECTOR, Hash, Value, from_python
 from language_puppet.values.text import ruby_text
 
 
@@ -40,7 +40,7 @@ def read_facts(path: str | os.PathLike[str]) -> Hash:
     if type(facts) is not Hash:
         raise PuppetError("a file of facts must hold a hash", Position(path))
     is_wrapped = type(facts.get("values")) is Hash and set(facts) <= {"name", "values", "timestamp", "expiration"}
-    return facts["values"] if is_wrapped else facts  # type: ignore[no-any-return]
+    return facts["values"] if is_wrapped else facts
 
 
 def as_facts(value: Value) -> Value:
@@ -49,7 +49,7 @@ def as_facts(value: Value) -> Value:
         return value
     if isinstance(value, Mapping):
         return Hash.of([(as_facts(key), as_facts(item)) for key, item in value.items()])
-    return tuple([as_facts(item) for item in value]) if isinstance(value, (list, *ARRAY)) else ruby_text(value)
+    return tuple([as_facts(item) for item in value]) if isinstance(value, list | tuple | VECTOR) else ruby_text(value)
 
 
 def classify(path: str | os.PathLike[str], node: str) -> Classification:

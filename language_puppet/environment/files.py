@@ -57,9 +57,9 @@ class DiskFiles:
             is_recursive = parts[0] == "**" and len(parts) > 1
             yield from self._matches(path, parts[1:]) if is_recursive else ()
             for name in self.entries(path or "/") or ():
-                if (name[0] != "." or parts[0][0] == ".") and fnmatchcase(name, parts[0].replace("[^", "[!")):
-                    if not (is_recursive and os.path.islink(encode(f"{path}/{name}"))):
-                        yield from self._matches(f"{path}/{name}", parts if is_recursive else parts[1:])
+                fits = (name[0] != "." or parts[0][0] == ".") and fnmatchcase(name, parts[0].replace("[^", "[!"))
+                if fits and not (is_recursive and os.path.islink(encode(f"{path}/{name}"))):
+                    yield from self._matches(f"{path}/{name}", parts if is_recursive else parts[1:])
 
 
 class MemoryFiles(DiskFiles):

@@ -37,7 +37,7 @@ def read_layout(
 ) -> Layout:
     if not files.is_folder(directory):
         raise PuppetError("there is no such folder", Position(directory))
-    values = (
+    values: dict[str, Value] = (
         _USUAL_SETTINGS
         | {"environment": name, "environmentpath": posixpath.dirname(directory)}
         | dict(from_python(given).items())
@@ -63,7 +63,7 @@ def read_layout(
                 and files.is_folder(f"{folder}/{module}")
             ):
                 modules[module] = f"{folder}/{module}"
-    values = {"modulepath": ":".join(modulepath), "manifest": manifest} | values
+    values = {"modulepath": ":".join(modulepath), "manifest": manifest, **values}
     settings = Settings(values["strict"], values["strict_variables"], values["log_level"] == "debug", values)
     return Layout(directory, manifest, tuple(modulepath), modules, settings, conf.get("environment_data_provider"))
 

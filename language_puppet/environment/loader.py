@@ -1,4 +1,4 @@
-"""Finds code by name, as Puppet's autoloader does. An answer depends on the name alone, never on what was asked before."""
+"""Finds code by name, as Puppet's autoloader does. An answer never depends on what was asked before."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ from language_puppet.values.model import Value, decode, encode
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Definitions = dict[tuple[str, str], Definition]
+Definitions = dict[tuple[Any, str], Definition]  # by kind and name
 _RIVALS = {"class": ("class", "define", "node"), "define": ("class", "define"), "node": ("class", "node")}
 
 
@@ -140,16 +140,14 @@ class Loader:
 
     def _program(self) -> Program:
         parsed, definitions = answer(self._main())
-        others = tuple(
-            answer(self.statement(each.kind, each.name))
-            for each in definitions.values()
-            if each.kind in ("class", "define")
-        )  # type: ignore[arg-type]
+        others = [
+            found for key in definitions if key[0] in ("class", "define") and (found := answer(self.statement(*key)))
+        ]
         return Program(
             main_class(parsed),
             {each.name: container(each) for each in definitions.values() if each.kind == "node"},
             others,
-        )  # type: ignore[arg-type]
+        )
 
     def _statement(self, kind: TopLevelType, name: str) -> Container | None:
         if (kind, name) == ("class", "settings"):
@@ -257,11 +255,10 @@ class Loader:
             return self._completed(name, named)
         parts = name.split("::")
         for count in range(len(parts) - 1, 0, -1):
-            if self._has_named_type(owner := "::".join(parts[:count])) and isinstance(
-                type_set := self.resolve_type(owner), TypeSet
-            ):
-                if member := type_set.find("::".join(parts[count:])):
-                    return member
+            owner = "::".join(parts[:count])
+            type_set = self._has_named_type(owner) and self.resolve_type(owner)
+            if isinstance(type_set, TypeSet) and (member := type_set.find("::".join(parts[count:]))):
+                return member
         if name == "node" or answer(self.native_type(name)) or answer(self.statement("define", name)):
             return ResourceType(name)
         if definition := self._in_manifests("type", name):

@@ -13,7 +13,7 @@ from language_puppet.functions.registry import legacy, monadic, pure
 from language_puppet.interpreter.monad import Do, ask, do
 from language_puppet.interpreter.reader import Call
 from language_puppet.pcore.mismatch import described
-from language_puppet.values.model import NUMBER, Value, encode, is_true
+from language_puppet.values.model import Value, encode, is_true
 from language_puppet.values.numbers import leading_integer
 
 
@@ -32,7 +32,7 @@ monadic("digest", "Any")(
 
 
 def seeded_numbers(seed: int, limit: int) -> Iterator[int]:
-    """Ruby's `Random.new(seed).rand(limit)`, again and again. Python has the same Mersenne Twister, but draws from it differently."""
+    """Ruby's `Random.new(seed).rand(limit)`, repeatedly. Python has the same generator, but draws differently."""
     if limit <= 0:
         raise PuppetError(f"a random number needs a limit above 0, but got {limit}")
     generator, mask = random.Random(seed), (1 << (limit - 1).bit_length()) - 1
@@ -55,7 +55,7 @@ def seeded_numbers(seed: int, limit: int) -> Iterator[int]:
 @do
 def fqdn_rand(_: Call, *arguments: Value) -> Do[int]:
     limit, seed, ignore_case = (*legacy(arguments), None, None)[:3]
-    if type(limit) not in NUMBER and not isinstance(limit, str):
+    if type(limit) is bool or not isinstance(limit, int | float | str):
         raise PuppetError(f"fqdn_rand() needs a number first, but got {described(limit)}")
     limit = leading_integer(limit) if isinstance(limit, str) else int(limit)
     name = dig((yield from ask).node.facts, "networking", "fqdn")

@@ -29,7 +29,8 @@ def _existing(reader: InterpreterReader, folder: str, *names: str) -> str:
     if path := find_in_modules(reader, folder, names):
         return path
     raise PuppetError(
-        f"there is no {folder.removesuffix('s')} {' or '.join(map(repr, names))}; 'module/name' means the module's {folder}/name"
+        f"there is no {folder.removesuffix('s')} {' or '.join(map(repr, names))}; "
+        f"'module/name' means the module's {folder}/name"
     )
 
 

@@ -227,9 +227,7 @@ def _walk(tree: Value, options: Hash) -> Iterable[tuple[Value, Value]]:
         options.get(f"include_{part}") is not False for part in ("root", "containers", "values")
     )
     if not every.covers(containers) or not containers.accepts(tree) or not (with_containers or with_values):
-        raise PuppetError(
-            "tree_each() needs a container_type of arrays, hashes or objects that the tree is of, and something to include"
-        )
+        raise PuppetError("tree_each() needs a container_type that the tree is of, and something to include")
     queue: deque[tuple[Value, Value]] = deque([((), tree)])
     while queue:
         path, value = queue.popleft()

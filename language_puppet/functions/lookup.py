@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 from language_puppet.errors import PuppetError, unsupported
@@ -95,13 +96,13 @@ def _hiera_include(call: Call, *arguments: Value) -> InterpreterMonad[Value]:
     )
 
 
-for _name, _body in {
+_HIERA_FUNCTIONS: dict[str, Callable[..., InterpreterMonad[Value]]] = {
+    "hiera": partial(_hiera, "first"),
+    "hiera_array": partial(_hiera, "unique"),
+    "hiera_hash": partial(_hiera, "hash"),
     "hiera_include": _hiera_include,
-    **{
-        f"hiera{suffix}": partial(_hiera, merge)
-        for suffix, merge in (("", "first"), ("_array", "unique"), ("_hash", "hash"))
-    },
-}.items():
+}
+for _name, _body in _HIERA_FUNCTIONS.items():
     monadic(_name, "String", "Any?", "Any?")(_body)
     monadic(_name, "String", "Any?", block="1")(_body)
     monadic(_name, "Tuple[String, Any, Any, 1, 3]")(partial(lambda body, call, listed: body(call, *listed), _body))

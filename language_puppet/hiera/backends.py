@@ -144,9 +144,11 @@ _method("cache_has_key", "Any", "Optional[Scalar]")(
 _method("cached_value", "Any", "Optional[Scalar]")(
     lambda _, context, key: _cached(context).map(lambda cache: cache.get(key))
 )
-_method("cache", "Any", "Optional[Scalar]", "Any")(
-    lambda call, context, key, value: _cache_all(call, context, Hash.of([(key, value)])).map(lambda _: value)
-)
+
+
+@_method("cache", "Any", "Optional[Scalar]", "Any")
+def _cache(call: Call, context: LookupContext, key: Value, value: Value) -> InterpreterMonad[Value]:
+    return _cache_all(call, context, Hash.of([(key, value)])).map(lambda _: value)
 
 
 @_method("cache_all", "Any", "Hash")

@@ -23,7 +23,8 @@ _SHARED = r"""Optional[data_hash] => String[1], Optional[lookup_key] => String[1
 _LEVEL = f"""Struct[{{name => String[1], {_SHARED}, Optional[hiera3_backend] => String[1],
     Optional[v4_data_hash] => String[1], Optional[mapped_paths] => Array[String[1], 3, 3],
     Optional[path] => String[1], Optional[glob] => String[1], Optional[uri] => String[1],
-    Optional[paths] => Array[String[1], 1], Optional[globs] => Array[String[1], 1], Optional[uris] => Array[String[1], 1]}}]"""
+    Optional[paths] => Array[String[1], 1], Optional[globs] => Array[String[1], 1],
+    Optional[uris] => Array[String[1], 1]}}]"""
 _VERSION_5 = f"""Struct[{{version => Integer[5, 5], defaults => Optional[Struct[{{{_SHARED}}}]],
     hierarchy => Optional[Array[{_LEVEL}]], Optional[plan_hierarchy] => Array[{_LEVEL}],
     Optional[default_hierarchy] => Array[{_LEVEL}]}}]"""

@@ -110,7 +110,7 @@ def _names(paths: Interpolator, state: InterpreterState, level: Level) -> Steppe
         return paths.value(state, level.patterns)
     source, variable, pattern = level.patterns
     items, state = paths.variable(state, source)
-    if not isinstance(items, (*ARRAY, str, Hash, type(None))):
+    if not isinstance(items, ARRAY) and not isinstance(items, str | Hash | None):
         raise PuppetError(f"mapped_paths needs an array or a string in ${source}, but got {shown(items)}")
     items = () if not items else (items,) if isinstance(items, str) else items.items() if type(items) is Hash else items
     inside = (with_scope(state, scopes.with_locals(state.scope, {variable: Binding(item)})) for item in items)

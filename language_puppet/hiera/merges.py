@@ -64,7 +64,8 @@ def strategy(merge: Value) -> Strategy:
         raise unsupported(f"Puppet's internal merge '{name}'")
     if name not in ("first", "default", "unique", "hash"):
         raise PuppetError(
-            f"a merge is 'first', 'unique', 'hash' or 'deep', or a hash with one as its 'strategy', but got {described(merge)}"
+            f"a merge is 'first', 'unique', 'hash' or 'deep', or a hash with one as its 'strategy', "
+            f"but got {described(merge)}"
         )
     if len(options) > 1:
         raise PuppetError(f"the merge '{name}' takes no options")

@@ -45,12 +45,12 @@ def stage_parameters(nodes: Sequence[ast.Parameter], source: Source) -> list[Par
     return [
         Parameter(
             node.name,
-            node.type and stage(node.type, source),
-            node.default and stage(node.default, source),
+            stage(node.type, source) if node.type else None,
+            stage(node.default, source) if node.default else None,
             bool(node.default and is_literal(node.default)),
             node.captures_rest,
             start_of(node, source),
-            node.default and _variables_in(node.default),
+            _variables_in(node.default) if node.default else None,
             not node.type or is_literal(node.type),
         )
         for node in nodes

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from language_puppet.catalog.native import METAPARAMETERS
 from language_puppet.errors import Position, PuppetError
@@ -32,7 +32,7 @@ _LOOKAROUND = str.maketrans({"(": "LP", "?": "QU", "<": "LT", ">": "GT", "!": "E
 class Definition(NamedTuple):
     """`name` is in lower case and includes the names of the classes around it."""
 
-    kind: str
+    kind: Any
     name: str
     node: ast.Node
     source: Source
@@ -47,9 +47,9 @@ class Definition(NamedTuple):
 def definitions_in(body: ast.Body, source: Source, module: str, prefix: str = "") -> Iterator[Definition]:
     for node in body:
         if isinstance(node, ast.NodeDefinition):
-            for name in node.names:
-                pattern = Regexp(name.source) if isinstance(name, ast.RegexpLiteral) else None
-                yield Definition("node", _node_name(name), node, source, module, pattern)
+            for host in node.names:
+                pattern = Regexp(host.source) if isinstance(host, ast.RegexpLiteral) else None
+                yield Definition("node", _node_name(host), node, source, module, pattern)
         elif isinstance(node, DEFINITIONS):
             name = (prefix + node.name.removeprefix("::")).lower()  # type: ignore[union-attr]
             if isinstance(node, ast.ClassDefinition | ast.DefinedType):
@@ -93,7 +93,7 @@ def container(definition: Definition) -> Container:
         definition.pattern,
         origin,
         {},
-    )  # type: ignore[arg-type]
+    )
 
 
 def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:

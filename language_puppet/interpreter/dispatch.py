@@ -26,7 +26,7 @@ class BlockRule(NamedTuple):
 
     @staticmethod
     def parse(text: str) -> BlockRule:
-        """'' for no block, '*' for any, '1 2' for one that takes one or two arguments; a final '?' makes it optional."""
+        """'' for no block, '*' for any, '1 2' for one of one or two arguments; a final '?' makes it optional."""
         counts = text.removesuffix("?")
         return BlockRule(
             None if counts == "*" else tuple((int(n), int(n)) for n in counts.split()), bool(text) and text == counts
@@ -39,7 +39,7 @@ class BlockRule(NamedTuple):
 
 
 class Overload(NamedTuple):
-    """A pure `body` takes the arguments and gives a value. A monadic one takes the `Call` first, and gives an action."""
+    """A pure `body` gives a value. A monadic one takes the `Call` before the arguments, and gives an action."""
 
     parameters: tuple[str, ...]
     body: Callable[..., Any]
@@ -50,7 +50,7 @@ class Overload(NamedTuple):
     def run(
         self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]
     ) -> Stepped:
-        return self.body(site, *arguments).step(reader, state) if self.is_monadic else (self.body(*arguments), state)  # type: ignore[no-any-return]
+        return self.body(site, *arguments).step(reader, state) if self.is_monadic else (self.body(*arguments), state)
 
 
 class Overloaded:

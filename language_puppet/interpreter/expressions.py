@@ -192,8 +192,10 @@ def _negation(node: ast.Negation, source: Source) -> Step:
 @stages(ast.Splat)
 def _splat(node: ast.Splat, source: Source) -> Step:
     def spread(_: InterpreterReader, state: InterpreterState, value: Value) -> Stepped:
-        if type(value) is Hash or type(value) is Iterator:
-            return tuple(value.items()) if type(value) is Hash else array_of(value.items), state
+        if type(value) is Hash:
+            return tuple(value.items()), state
+        if type(value) is Iterator:
+            return array_of(value.items), state
         return value if isinstance(value, ARRAY) else () if value is None else (value,), state
 
     return _checked(spread, stage(node.operand, source), node, source)

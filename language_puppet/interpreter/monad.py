@@ -157,7 +157,7 @@ class _DoBlock(InterpreterMonad[A]):
     def __iter__(self) -> Do[A]:
         return self.body(*self.arguments)
 
-    def step(self, reader: InterpreterReader, state: InterpreterState) -> Stepped:  # type: ignore[override]
+    def step(self, reader: InterpreterReader, state: InterpreterState) -> Stepped:
         resume, value = self.body(*self.arguments).send, None
         try:
             while True:
@@ -207,5 +207,5 @@ def throw_pos_error(message: str, position: Position | None = None) -> Interpret
 def answer(result: Result[A, PuppetError]) -> A:
     """What one of the reader's callables gave; its failure becomes the compile's."""
     if type(result) is Success:
-        return result.unwrap()
+        return result.unwrap()  # type: ignore[no-any-return]
     raise PuppetError(*result.failure().args)

@@ -84,7 +84,7 @@ def look_up_parameters(
 def bind_parameters(
     state: InterpreterState, reader: InterpreterReader, number: int, definition: Container
 ) -> InterpreterState:
-    """Makes every attribute a variable of the current scope. Defaults are worked out in order, and become attributes."""
+    """Makes every attribute a variable of the current scope. Defaults, worked out in order, become attributes."""
     resource, scope = state.resources[number], state.scope
     given, plan = resource.bindings, _plan(reader, state, definition, resource.source)
     if not _SET_BY_PUPPET.isdisjoint(given):
@@ -161,10 +161,10 @@ def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected
     """A Deferred is judged by what its function says that it returns."""
     if type(value) is not ObjectValue or value.type.name != "Deferred":
         return None if _passes(expected, value) else mismatch(expected, value)
-    name, arguments = value.attributes["name"], value.attributes["arguments"]
+    name, arguments = str(value.attributes["name"]), value.attributes["arguments"]
     function = answer(reader.external_functions(name))
     if not function or arguments is None:
-        return f"is a Deferred, which Puppet takes only with a function that it knows and an array of arguments; it calls '{name}'"
+        return f"is a Deferred, which needs a known function and an array of arguments; it calls '{name}'"
     result = function.declared_result(reader, state, arguments)
     if (
         result is None

@@ -29,7 +29,7 @@ from language_puppet.interpreter.state import (
 )
 from language_puppet.interpreter.tags import tags_of
 from language_puppet.regexp import Captures
-from language_puppet.values.model import Hash
+from language_puppet.values.model import Hash, Value
 
 _FIRST_RESOURCES = (
     Resource(RIdentifier("Stage", "main"), {}, frozenset(["stage"]), kind="compilable_type"),
@@ -61,7 +61,8 @@ def compile_catalog() -> Do[Compiled]:
 def set_up_top_scope() -> Do[None]:
     """Of a classifier's parameter, a fact and a server fact with one name, the first wins."""
     reader, state = (yield from ask), (yield from get)
-    node, values = reader.node, {}
+    node = reader.node
+    values: dict[str, Value] = {}
     for table in (node.parameters, node.facts, node.server_facts):
         values |= {
             str(name): value

@@ -44,13 +44,14 @@ class Lazy:
     """Code that is staged when it is first run."""
 
     __slots__ = ("step",)
+    step: Step
 
     def __init__(self, stage: Callable[[], Step]) -> None:
         def first(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             self.step = stage()
             return self.step(reader, state)
 
-        self.step: Step = first
+        self.step = first
 
 
 class Parameter(NamedTuple):
@@ -111,7 +112,7 @@ class Function(Protocol):
     def declared_result(
         self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]
     ) -> DataType | None:
-        """The type that it says it gives for these arguments, if it says. Arguments that it does not take are an error."""
+        """The return type that it declares, if any. Arguments that it does not take are an error."""
         return None
 
 

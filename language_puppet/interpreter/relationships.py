@@ -84,10 +84,10 @@ def apply_arrows() -> Do[ArrowPlaces]:
                 places |= {(number, arrow.attribute, reference): arrow.position for reference in references}
     for attribute in ("before", "notify") if grown else ():
         for number, resource in enumerate(state.resources):
-            if attribute in resource.bindings or (number, attribute) in grown:
-                if values := grown.get(_array_identity(state, number, attribute)):
-                    earlier = resource.bindings.get(attribute, Binding(None))
-                    yield from modify(set_attributes, number, {attribute: Binding(tuple(values), *earlier[1:])})
+            may_grow = attribute in resource.bindings or (number, attribute) in grown
+            if may_grow and (values := grown.get(_array_identity(state, number, attribute))):
+                earlier = resource.bindings.get(attribute, Binding(None))
+                yield from modify(set_attributes, number, {attribute: Binding(tuple(values), *earlier[1:])})
     return places
 
 

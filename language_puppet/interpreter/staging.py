@@ -60,7 +60,8 @@ def stage_body(body: ast.Body, source: Source) -> Step:
     """The value of a body is that of its last statement."""
     steps: list[Step] = []
     for is_output, run in groupby(body, lambda node: type(node) in (ast.RenderText, ast.RenderExpression)):
-        steps += [stage(Output(tuple(run)), source)] if is_output else [stage(node, source) for node in run]  # type: ignore[arg-type]
+        nodes: Any = tuple(run)
+        steps += [stage(Output(nodes), source)] if is_output else [stage(node, source) for node in nodes]
     if len(steps) <= 1:
         return steps[0] if steps else constant(None)
 

@@ -52,7 +52,8 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
     staged = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        bindings, origin = {}, state.scope.container.source
+        bindings: dict[str, Binding] = {}
+        origin = state.scope.container.source
         try:
             for name, evaluate, value, position in staged:
                 if evaluate:

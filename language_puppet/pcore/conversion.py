@@ -96,9 +96,9 @@ def _object_struct(wanted: ObjectType) -> StructType:
 def _object(wanted: ObjectType, arguments: Sequence[Value]) -> ObjectValue:
     struct = _object_struct(wanted)
     names = sorted(struct.members, key=lambda name: name not in struct.required)
-    if len(arguments) == 1 and type(arguments[0]) is Hash:
-        if struct.accepts(arguments[0]) or not names or not struct.members[names[0]].type.accepts(arguments[0]):
-            return ObjectValue(wanted, dict(asserted(f"{wanted.name}.new", struct, arguments[0]).items()))
+    named = arguments[0] if len(arguments) == 1 else None
+    if type(named) is Hash and (struct.accepts(named) or not names or not struct.members[names[0]].type.accepts(named)):
+        return ObjectValue(wanted, dict(asserted(f"{wanted.name}.new", struct, named).items()))
     if len(arguments) > len(names):
         raise PuppetError(f"{wanted.name}.new takes at most {len(names)} arguments, but got {len(arguments)}")
     given = dict(zip(names, arguments))
@@ -292,7 +292,8 @@ def lenient_base64(text: str) -> bytes:
 
 _makes(
     "Binary",
-    f"Variant[Struct[{{value => String, format => Optional[{_BYTE_FORMAT}]}}], Struct[{{value => Array[Integer[0, 255]]}}]]",
+    f"Variant[Struct[{{value => String, format => Optional[{_BYTE_FORMAT}]}}], "
+    "Struct[{value => Array[Integer[0, 255]]}]]",
 )(lambda given: binary(given["value"], given.get("format")))
 
 _FORMATS = "Variant[String[2], Array[String[2], 1]]?"
@@ -302,7 +303,11 @@ _makes("Timespan", "Variant[Integer, Float]")(Timespan.from_seconds)
 _makes("Timespan", string="String[1]", format=_FORMATS)(
     lambda string, format=TIMESPAN_FORMATS: Timespan.parse(string, [format] if isinstance(format, str) else format)
 )
-_makes("Timespan", *["Integer"] * 4, *["Integer?"] * 3)(lambda *counts: _timespan(dict(zip(_SPAN_FIELDS, counts))))
+
+
+@_makes("Timespan", *["Integer"] * 4, *["Integer?"] * 3)
+def _timespan_of_counts(*counts: int) -> Value:
+    return _timespan(dict(zip(_SPAN_FIELDS, counts)))
 
 
 @_makes(

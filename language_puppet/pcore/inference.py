@@ -57,7 +57,7 @@ class Iterator(Rich):
 def items_of(value: Value) -> Sequence[Value] | None:
     """What iterating over `value` gives, or None where it cannot be done."""
     if isinstance(value, ARRAY) or isinstance(value, str):  # noqa: SIM101
-        return value  # type: ignore[no-any-return]
+        return value
     if type(value) is Hash:
         return tuple(value.items())
     if type(value) is int:

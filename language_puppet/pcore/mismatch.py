@@ -17,7 +17,8 @@ def described(value: Value) -> str:
         return shown(value)
     if type(value) is Sensitive:
         return "a Sensitive value"
-    return f"the {'Array' if isinstance(value, ARRAY) else 'Hash' if type(value) is Hash else reduced_type(value).name} {shown(value)}"
+    name = "Array" if isinstance(value, ARRAY) else "Hash" if type(value) is Hash else reduced_type(value).name
+    return f"the {name} {shown(value)}"
 
 
 def mismatch(expected: DataType, value: Value, path: str = "") -> str:

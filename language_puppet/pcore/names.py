@@ -35,7 +35,8 @@ _WRITTEN_IN_PUPPET = {
     "Puppet::LookupKey": "RichDataKey",
     "Puppet::LookupValue": "RichData",
     "Puppet::LookupContext": """Object[parent => Any,
-        attributes => { environment_name => { type => String[1], kind => derived }, module_name => Variant[String[1], Undef] },
+        attributes => { environment_name => { type => String[1], kind => derived },
+                        module_name => Variant[String[1], Undef] },
         functions => {
             not_found => Callable[[0, 0], Undef], explain => Callable[[0, 0, Callable[0, 0]], Undef],
             interpolate => Callable[1, 1], cache => Callable[Optional[Scalar], Any],
@@ -106,8 +107,8 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
             return DEFAULT
         case ast.RegexpLiteral(source):
             return Regexp(source)
-        case ast.Negation(ast.Literal(value)) if type(value) in NUMBER:
-            return -value  # type: ignore[operator]
+        case ast.Negation(ast.Literal() as operand) if type(node[0][0]) in NUMBER:
+            return -operand[0]
         case ast.ArrayLiteral(elements):
             return tuple(literal(element, resolve) for element in elements)
         case ast.HashLiteral(entries):

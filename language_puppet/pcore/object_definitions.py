@@ -44,7 +44,8 @@ def named_type(name: str, node: ast.Node, resolve: Resolver) -> Named:
         case ast.Access(ast.TypeName("TypeSet"), (ast.HashLiteral() as body,)):
             type_set: TypeSet = TypeSet(name, lambda: _fill_type_set(type_set, body, resolve))
             return type_set
-        case ast.Access(ast.TypeName("Object"), (body,)) | (ast.HashLiteral() as body):
+        case ast.Access(ast.TypeName("Object"), (_,)) | ast.HashLiteral():
+            body = node.keys[0] if isinstance(node, ast.Access) else node
             return ObjectType(name, lambda: _definition(name, literal(body, resolve)))
         case ast.ResourceDefaults(ast.TypeName() as parent, attributes):
             return ObjectType(name, lambda: _definition(name, _inheriting(parent, attributes, resolve)))
@@ -92,13 +93,9 @@ def _definition(name: str, given: Hash) -> ObjectDefinition:
     }
     equality = (given["equality"],) if isinstance(given.get("equality"), str) else given.get("equality")
     for key in equality or ():
-        member = (base.members("attributes") | attributes).get(key)
-        if (
-            not member
-            or member.kind == "constant"
-            or key in base.compared
-            or given.get("equality_include_type") is False
-        ):
+        attribute = (base.members("attributes") | attributes).get(key)
+        is_comparable = attribute and attribute.kind != "constant" and key not in base.compared
+        if not is_comparable or given.get("equality_include_type") is False:
             raise PuppetError(f"the equality of {name} cannot include '{key}'")
     definition = ObjectDefinition(given.get("name"), given.get("parent"), parameters, attributes, functions, equality)
     return definition._replace(as_written=_as_written(definition, given.get("checks")))

@@ -112,7 +112,7 @@ def _read(given: Value) -> Format:
     if type(given) is Hash:
         elements = _read_all(given["string_formats"]) if "string_formats" in given else None
         separators = given.get("separator"), given.get("separator2")
-        return Format(*_read(given.get("format", ""))[:4], *separators, elements)  # type: ignore[call-arg]
+        return Format(*_read(given.get("format", ""))[:4], *separators, elements)
     found = _FORMAT.fullmatch(given)
     if not found or len(set(found[1])) < len(found[1]) or len(_BRACKETS.keys() & found[1]) > 1:
         raise PuppetError(f"'{given}' is not a format: write %<flags><width>.<precision><letter>, with each flag once")

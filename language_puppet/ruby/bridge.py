@@ -50,7 +50,7 @@ class Bridge:
         return [hashlib.sha256(self._files.read(path) or b"").digest() for path in paths]
 
     def _describe(self, operation: str, path: str, name: str) -> Value:
-        """What loading a file defines. It is kept for as long as the file, and those that it requires, are unchanged."""
+        """What loading a file defines. It is kept while the file, and those that it requires, are unchanged."""
 
         def load() -> tuple[Value, Any, list[bytes]]:
             try:
@@ -144,9 +144,9 @@ class Bridge:
         assert isinstance(made, ObjectType)
 
         def method(member: str) -> Function:
-            body = lambda call, receiver, *arguments: self._action(
-                call, "call_member", path, (member, receiver, *arguments)
-            )  # noqa: E731
+            def body(call: Call, *arguments: Value) -> InterpreterMonad[Value]:
+                return self._action(call, "call_member", path, (member, *arguments))
+
             return Overloaded(member, [Overload(("Any+",), body, True, BlockRule(None))])
 
         made.implementation = method

@@ -3,8 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
-from typing import TypeAlias as Alias
+from typing import Any, NamedTuple, Protocol
+
+
+class Node(Protocol):
+    """Any of the classes below. As a union of them, it would take a type checker hours."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+    def __getitem__(self, place: int, /) -> Any: ...
+
+    def __iter__(self) -> Iterator[Any]: ...
+
+
+Body = tuple[Node, ...]
 
 
 class Literal(NamedTuple):
@@ -359,54 +375,7 @@ class Manifest(NamedTuple):
     end: int
 
 
-Node: Alias = (
-    Literal
-    | Default
-    | Name
-    | TypeName
-    | RegexpLiteral
-    | Variable
-    | Interpolation
-    | Heredoc
-    | ArrayLiteral
-    | Pair
-    | HashLiteral
-    | Parenthesized
-    | Not
-    | Negation
-    | Splat
-    | Operation
-    | Relationship
-    | Assignment
-    | Access
-    | Parameter
-    | Lambda
-    | Call
-    | MethodCall
-    | Branch
-    | If
-    | Unless
-    | CaseOption
-    | Case
-    | Selector
-    | Attribute
-    | ResourceBody
-    | ResourceDeclaration
-    | ResourceDefaults
-    | ResourceOverride
-    | Collector
-    | ClassDefinition
-    | DefinedType
-    | NodeDefinition
-    | FunctionDefinition
-    | TypeAlias
-    | RenderText
-    | RenderExpression
-    | Template
-    | Manifest
-)
-Body: Alias = tuple[Node, ...]
-NODE_CLASSES = frozenset(get_args(Node))
+NODE_CLASSES: frozenset[Any] = frozenset(each for each in globals().values() if hasattr(each, "_fields"))
 
 
 def children(node: Node) -> Iterator[Node]:

@@ -43,7 +43,7 @@ def choose(choices: Mapping[str, Parser], otherwise: Parser, ahead: int = 0) -> 
 
 
 def sequence(build: Callable[..., Any], *parts: str | Parser) -> Parser:
-    """Each part in turn, giving `build(*values, start, end)`. A string is a token that must be there and has no value."""
+    """Each part in turn, giving `build(*values, start, end)`. A string is a required token, and has no value."""
 
     def parse(tokens: Tokens, index: int) -> Result:
         start, values = tokens[index][2], []

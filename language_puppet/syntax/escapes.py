@@ -1,4 +1,4 @@
-"""Backslash escapes in strings and heredocs. A set of escapes is the string of characters that may follow a backslash."""
+"""Backslash escapes in strings and heredocs. A set of escapes is the characters that may follow a backslash."""
 
 from __future__ import annotations
 

@@ -153,7 +153,7 @@ class _Lexer:
                 if not text.startswith(closer, offset):
                     raise SourceFault("this string is never closed with '\"'", start)
                 tokens.append(("STRING" if first else "STRING_END", value, start, offset + len(closer)))
-                return offset + len(closer)
+                return tokens[-1][3]
             tokens.append(("STRING_START" if first else "STRING_MIDDLE", value, start, offset))
             if opener.lastindex:
                 tokens.append(("VARIABLE", opener[opener.lastindex], offset, opener.end()))

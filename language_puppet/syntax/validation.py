@@ -57,7 +57,7 @@ def validate(tree: ast.Manifest | ast.Template, strict: bool) -> None:
 def _values(nodes: Iterable[ast.Node | None]) -> None:
     for node in nodes:
         while type(node) in _UNARY:
-            node = node[0]  # type: ignore[index, assignment]
+            node = node[0]  # type: ignore[index]
         if node and type(node) in _WITHOUT_VALUE:
             what = "a collector" if isinstance(node, ast.Collector) else "a definition"
             raise SourceFault(f"{what} has no value, and a value is needed here", node.start)
@@ -122,10 +122,10 @@ def _collector(node: ast.Collector) -> None:
 
 def _query(node: ast.Node) -> None:
     match ast.without_parentheses(node):
-        case ast.Operation(operands, operators) if operators[0] in ("and", "or"):
+        case ast.Operation(operands, ("and" | "or", *_)):
             for operand in operands:
                 _query(operand)
-        case ast.Operation(_, operators) if operators[0] in ("==", "!="):
+        case ast.Operation(_, ("==" | "!=", *_)):
             pass
         case ast.Variable() | ast.Name() | ast.Literal(str() | int() | float()):
             pass

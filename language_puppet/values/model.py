@@ -19,7 +19,7 @@ Array: TypeAlias = Any
 VECTOR: Any = type(pvector())
 ARRAY: Any = (tuple, VECTOR)
 NUMBER = frozenset((int, float))
-ATOMS = frozenset((str, int, float, bool, type(None)))
+ATOMS: frozenset[type] = frozenset((str, int, float, bool, type(None)))
 _OWN_KEYS = frozenset((str, int, type(None)))
 _SHARED_ABOVE = 128
 

@@ -22,7 +22,7 @@ class Uri(Rich):
     __slots__ = ("parts",)
 
     def __init__(self, given: Mapping[str, Value]) -> None:
-        self.parts = {name: given.get(name) for name in PARTS}
+        self.parts: dict[str, Value] = {name: given.get(name) for name in PARTS}
         if self.parts["scheme"]:
             self.parts["scheme"] = self.parts["scheme"].lower()
         if self.parts["port"] is None:
@@ -60,9 +60,9 @@ class Uri(Rich):
 
     def __str__(self) -> str:
         scheme, userinfo, host, port, path, query, fragment, opaque = self.parts.values()
-        text = f"{scheme}:" if scheme else ""
+        text: str = f"{scheme}:" if scheme else ""
         if host is not None or scheme in ("file", "postgres"):
             text += "//" + ("" if userinfo is None else f"{userinfo}@") + (host or "")
         text += "" if port in (None, _PORTS.get(scheme)) else f":{port}"
-        text += opaque or path + ("" if query is None else f"?{query}")
+        text += str(opaque or path + ("" if query is None else f"?{query}"))
         return text + ("" if fragment is None else f"#{fragment}")

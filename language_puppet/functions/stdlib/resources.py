@@ -48,7 +48,7 @@ def _defined_with_params(
         if rid.iname
         else [number for number, each in enumerate(state.resources) if each.rid.itype == rid.itype]
     )
-    others = [state.resources[number] for number in numbers if number not in (None, state.scope.container.resource)]  # type: ignore[index]
+    others = [state.resources[number] for number in numbers if number not in (None, state.scope.container.resource)]
     return any(
         all(identical(_attribute(each, name), value) for name, value in (wanted or EMPTY_HASH).items())
         for each in others
@@ -129,5 +129,6 @@ def _renamed(name: str, call: Call, *arguments: Value) -> Do[Any]:
 
 
 for _name in """batch_escape ensure_packages fqdn_rand_string fqdn_rotate has_interface_with merge os_version_gte
-    powershell_escape seeded_rand seeded_rand_string shell_escape to_json to_json_pretty to_python to_ruby type_of""".split():
+    powershell_escape seeded_rand seeded_rand_string shell_escape to_json to_json_pretty to_python
+    to_ruby type_of""".split():
     NEWER.monadic(_name, "Any*", block="2 3?" if _name == "merge" else "")(partial(_renamed, _name))

@@ -1,4 +1,4 @@
-"""For each function, the digests of the Ruby files that ours was tested against. A script in tools/ writes this."""
+"""The digests of the Ruby files that each function was tested against. A script in tools/ writes this."""
 
 VERIFIED = {
     "any2array": "f08851e4a4285fb156242df3",
