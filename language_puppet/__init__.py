@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from language_puppet.catalog.resource import RIdentifier as RIdentifier
     from language_puppet.compiler import Compiler as Compiler
     from language_puppet.compiler import compile_source as compile_source
+    from language_puppet.environment.facts import read_facts as read_facts
     from language_puppet.errors import Position as Position
     from language_puppet.errors import PuppetError as PuppetError
     from language_puppet.interpreter.monad import InterpreterMonad as InterpreterMonad
@@ -34,6 +35,7 @@ _EXPORTS = {
     "catalog.compiled": "Compiled EdgeMap FinalCatalog",
     "catalog.resource": "LinkInformation LinkType Resource RIdentifier",
     "compiler": "Compiler compile_source",
+    "environment.facts": "read_facts",
     "errors": "Position PuppetError",
     "interpreter.monad": "InterpreterMonad Run",
     "interpreter.reader": "InterpreterReader",

@@ -257,6 +257,8 @@ class Loader:
         for count in range(len(parts) - 1, 0, -1):
             owner = "::".join(parts[:count])
             type_set = self._has_named_type(owner) and self.resolve_type(owner)
+            if type_set and not isinstance(type_set, TypeSet) and count == 1:
+                type_set = self._hidden_type_set(owner)
             if isinstance(type_set, TypeSet) and (member := type_set.find("::".join(parts[count:]))):
                 return member
         if name == "node" or answer(self.native_type(name)) or answer(self.statement("define", name)):
@@ -270,6 +272,14 @@ class Loader:
         ):
             raise unsupported(f"Puppet's internal type '{name}'")
         return None
+
+    def _hidden_type_set(self, module: str) -> Named | None:
+        """The members of a module's set of types are found even if the environment has a type of the module's name."""
+        label, root = f"{module}/init_typeset", self.layout.modules.get(module)
+        definition = root and self._sole_definition("type", module, module, f"{root}/types/init_typeset.pp")
+        if not definition:
+            return None
+        return self._named_types.get(label) or self._completed(label, self._defined_type(definition))
 
     def _completed(self, name: str, named: Named) -> Named:
         self._named_types[name] = named

@@ -6,7 +6,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from language_puppet.errors import Position, PuppetError, unsupported
+from language_puppet.errors import Position, PuppetError
+from language_puppet.hiera.hocon import read_hocon
 from language_puppet.pcore.inference import RICH_DATA
 from language_puppet.values.model import Hash, Value, from_python
 
@@ -34,7 +35,7 @@ def read_data(text: str, file: str, form: str) -> DataFile:
         return DataFile(
             value, lines, clean != text, frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
         )
-    return DataFile(read_json(clean, file) if form == "json" else _read_hocon(clean, file), {}, clean != text)
+    return DataFile(read_json(clean, file) if form == "json" else read_hocon(clean, file), {}, clean != text)
 
 
 def read_json(text: str, file: str) -> Value:
@@ -56,25 +57,3 @@ def read_json(text: str, file: str) -> Value:
         raise PuppetError(
             f"this is not valid JSON: {fault.msg}", Position(file, fault.lineno, fault.colno), "syntax"
         ) from None
-
-
-def _read_hocon(text: str, file: str) -> Value:
-    try:
-        import hocon
-    except ImportError:
-        raise unsupported("HOCON data without the extra language-puppet[hocon]", Position(file)) from None
-    if re.search(r"(?m)^\s*include\b", text):
-        raise unsupported("'include' in HOCON data", Position(file))
-    try:
-        return _with_whole_numbers(from_python(hocon.parse(text).to_object()))
-    except Exception as fault:  # the library's errors share no base class
-        raise PuppetError(f"this is not valid HOCON: {fault}", Position(file), "syntax") from None
-
-
-def _with_whole_numbers(value: Value) -> Value:
-    """Ruby's HOCON reads 1.0 as 1."""
-    if type(value) is Hash:
-        return Hash({key: _with_whole_numbers(item) for key, item in value.items()})
-    if type(value) is tuple:
-        return tuple(map(_with_whole_numbers, value))
-    return int(value) if type(value) is float and value.is_integer() else value

@@ -52,6 +52,8 @@ def read_yaml(text: str, file: str, is_data: bool = True) -> Document:
     except yaml.MarkedYAMLError as fault:
         mark = fault.problem_mark
         position = Position(file, mark.line + 1, mark.column + 1) if mark else Position(file)
+        if "nesting depth" in str(fault.problem):
+            raise limits.too_deep(position) from None
         raise PuppetError(
             f"this is not valid YAML: {fault.problem} {fault.context or ''}".strip(), position, "syntax"
         ) from None

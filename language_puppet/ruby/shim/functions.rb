@@ -19,6 +19,8 @@ module Puppet::Functions
     end
 
     def block_param(*type_and_name)
+      raise ArgumentError, "a block's name must be a Symbol" unless type_and_name.empty? || type_and_name.last.is_a?(Symbol)
+
       @described['block'] = type_and_name.size == 2 ? type_and_name.first.to_s : 'Callable'
     end
     alias required_block_param block_param

@@ -1,0 +1,4 @@
+profile::nginx::sites:
+  www.example.com: {}
+  status.example.com:
+    port: 8080

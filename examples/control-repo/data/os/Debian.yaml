@@ -1,0 +1,2 @@
+profile::base::packages: [apt-listchanges]
+profile::nginx::user: www-data

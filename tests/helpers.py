@@ -1,0 +1,24 @@
+from pathlib import Path
+
+from language_puppet import Compiler
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+def run(site, files=None, facts=None, **options):
+    with Compiler.from_files({"manifests/site.pp": site, **(files or {})}, **options) as compiler:
+        return compiler.run("node.example.com", facts or {})
+
+
+def messages(finished):
+    """What the manifest logged, in a compile that must have succeeded."""
+    finished.result.unwrap()
+    return [entry.message for entry in finished.logs if entry.origin == "manifest"]
+
+
+def notices(*arguments, **options):
+    return messages(run(*arguments, **options))
+
+
+def error_of(*arguments, **options):
+    return run(*arguments, **options).result.failure()

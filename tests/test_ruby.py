@@ -1,0 +1,67 @@
+"""The Ruby worker, and Ruby code that misbehaves."""
+
+import os
+
+import pytest
+from helpers import error_of, messages
+
+from language_puppet import Compiler
+
+FROM_FACTS = {"manifests/site.pp": "notice(inline_template($facts[template]))"}
+
+
+def test_missing_ruby_names_the_file_and_the_cure():
+    error = error_of("template('m/t.erb')", {"modules/m/templates/t.erb": "x"}, ruby="no-such-ruby")
+    assert error.kind == "unsupported" and "t.erb needs Ruby" in error.message and "apt install ruby" in error.message
+
+
+@pytest.mark.parametrize("site", ["inline_template('x')", "generate('/bin/echo')"])
+def test_ruby_and_programs_can_be_forbidden(site):
+    error = error_of(site, ruby=False)
+    assert error.kind == "unsupported" and "forbidden" in error.message
+
+
+@pytest.mark.ruby
+def test_an_erb_error_gives_the_templates_line():
+    error = error_of("template('m/t.erb')", {"modules/m/templates/t.erb": "one\ntwo\n<%= @none.size %>"})
+    assert (os.path.basename(error.position.file), error.position.line) == ("t.erb", 3)
+
+
+@pytest.mark.ruby
+@pytest.mark.parametrize(
+    ("code", "kind", "told"),
+    [
+        ("exit 3", "evaluation", "called exit"),
+        ("exit!(3)", "unsupported", "status 3"),
+        ("sleep", "limit", "more than 1 seconds"),
+        ("def down() down end; down", "limit", "too deep"),
+        ("Puppet::Network::HttpPool", "unsupported", "Puppet::Network"),
+    ],
+)
+def test_the_next_compile_works_after_a_failure(code, kind, told):
+    with Compiler.from_files(FROM_FACTS, ruby_timeout=1) as compiler:
+        error = compiler.get_catalog("a", {"template": f"<% {code} %>"}).failure()
+        assert error.kind == kind and told in error.message
+        assert messages(compiler.run("b", {"template": "<%= 6 * 7 %>"})) == ["42"]
+
+
+@pytest.mark.ruby
+def test_what_ruby_prints_goes_to_standard_error(capfd):
+    with Compiler.from_files(FROM_FACTS) as compiler:
+        assert messages(compiler.run("a", {"template": "<% STDOUT.puts 'noise'; STDOUT.flush %>text"})) == ["text"]
+    assert capfd.readouterr() == ("", "noise\n")
+
+
+@pytest.mark.ruby
+def test_the_worker_ends_with_its_compiler():
+    with Compiler.from_files(FROM_FACTS) as compiler:
+        (process,) = messages(compiler.run("a", {"template": "<%= Process.pid %>"}))
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(process), 0)
+
+
+@pytest.mark.ruby
+def test_nothing_that_ruby_changed_or_read_reaches_the_next_node():
+    site = "class c($list = [1]) { notice(inline_template('<%= @list << @facts[\"n\"] %>')) }\ninclude c"
+    with Compiler.from_files({"manifests/site.pp": site}) as compiler:
+        assert [messages(compiler.run("a", {"n": n})) for n in (2, 3)] == [["[1, 2]"], ["[1, 3]"]]
