@@ -1,6 +1,5 @@
 """Our stdlib functions beside the module's own Ruby, on the same arguments."""
 
-import itertools
 import os
 import random
 import shutil
@@ -13,10 +12,11 @@ from returns.pipeline import is_successful
 from language_puppet import Compiler
 from language_puppet.functions.stdlib import NAMES
 
-VALUES = """undef; true; 0; 2; -3; 1.5; 1500; ''; 'a'; 'Ab  c'; '10'; '-2'; 'yes'; 'é"\\'<$'; '/a/b.tar.gz'; "x\\r\\ny\\n"; '2 kB';
-    'encode'; '10.0.0.1'; '10.0.0.0/8'; '::1'; 'os.family'; '{"a": [1, null]}'; []; ['a', 'b', 'a']; [1, [2, undef], '10'];
-    {}; {'a' => 1, 'b' => undef}; {'a' => {'x' => [1]}, 'c' => 'a'}; /a/; Integer; Sensitive('s'); 'file'; File['/a']"""
-COUNT = VALUES.count(";") + 1
+VALUES = """undef; true; 0; 2; -3; 1.5; 1500; ''; 'a';
+    'Ab  c'; '10'; '-2'; 'yes'; 'é"\\'<$'; '/a/b.tar.gz'; "x\\r\\ny\\n"; '2 kB'; 'encode';
+    '10.0.0.1'; '10.0.0.0/8'; '::1'; 'os.family'; '{"a": [1, null]}'; [];
+    ['a', 'b', 'a']; [1, [2, undef], '10']; {}; {'a' => 1, 'b' => undef};
+    {'a' => {'x' => [1]}, 'c' => 'a'}; /a/; Integer; Sensitive('s'); 'file'; File['/a']"""
 SITE = f"""
 file {{ '/a': mode => '0600' }}
 $values = [{VALUES.replace(";", ",")}]
@@ -58,9 +58,11 @@ def answer(compiler, name, picked):
 @pytest.mark.parametrize("name", sorted(NAMES - {"time"}))
 def test_same_as_the_module(compilers, name):
     ours, rubys = compilers
-    chance, numbers = random.Random(name), range(COUNT)
-    longer = [chance.sample(list(itertools.product(numbers, repeat=size)), SAMPLES) for size in (2, 3)]
-    for picked in [(), *zip(numbers), *longer[0], *longer[1]]:
+    # Ruby would count through every string between two long ones.
+    numbers = [n for n, text in enumerate(VALUES.split(";")) if name != "range" or len(text.strip()) < 6]
+    chance = random.Random(name)
+    longer = [chance.choices(numbers, k=size) for size in (2, 3) for _ in range(SAMPLES)]
+    for picked in [(), *zip(numbers), *longer]:
         if (wanted := answer(rubys, name, picked)) != "unsupported":
             assert answer(ours, name, picked) == wanted, [VALUES.split(";")[n].strip() for n in picked]
 

@@ -286,6 +286,9 @@ def _output(node: Output, source: Source) -> Step:
     return step
 
 
+stages(ast.RenderText, ast.RenderExpression)(lambda node, source: _output(Output((node,)), source))  # as an operand
+
+
 def _moved(output: Any, old_start: Any, new_start: Any) -> Any:
     """What a lambda inside a `<%= %>` tag has written, put after the text that was still being held back."""
     return new_start if output is old_start else (output[0], _moved(output[1], old_start, new_start))
