@@ -71,6 +71,9 @@ class Compiled(NamedTuple):
                 "catalog_format": 2,
                 "environment": catalog.environment,
                 "resources": [resource.to_data() for resource in catalog.values()],
-                "edges": [{"source": f"{a}[{b}]", "target": f"{c}[{d}]"} for (a, b), (c, d) in catalog.containment],
+                "edges": [
+                    {"source": f"{outer[0]}[{outer[1]}]", "target": f"{inner[0]}[{inner[1]}]"}
+                    for outer, inner in catalog.containment
+                ],
                 "classes": list(catalog.classes),
             }

@@ -21,6 +21,7 @@ class RIdentifier(NamedTuple):
     iname: str
 
     @staticmethod
+    @lru_cache(maxsize=16384)
     def of(type_name: str, title: str) -> RIdentifier:
         """With the capitals that Puppet gives a type, and the title of a class."""
         type_name = _capitalized(type_name)
@@ -35,10 +36,9 @@ class RIdentifier(NamedTuple):
         return RIdentifier.of(found[1], found[2])
 
     def __str__(self) -> str:
-        return f"{self.itype}[{self.iname}]"
+        return f"{self[0]}[{self[1]}]"
 
 
-@lru_cache(maxsize=4096)
 def _capitalized(name: str) -> str:
     return name if "A" <= name[:1] <= "Z" else capitalize_segments(name)
 
@@ -96,16 +96,18 @@ class Resource(NamedTuple):
 
     def to_data(self) -> dict[str, Any]:
         """Puppet's JSON for this resource. It holds Sensitive values in the clear, as the agent needs them."""
-        (type_name, title), bindings, tags, position, kind, _, exported, *_ = self
-        data: dict[str, Any] = {"type": type_name, "title": title, "tags": sorted(tags)}
+        rid, position, kind = self.rid, self.position, self.kind
+        data: dict[str, Any] = {"type": rid[0], "title": rid[1], "tags": sorted(self.tags)}
         if position and kind != "unknown":
-            data["file"], data["line"], _ = position
-        data["exported"], data["kind"] = exported, kind
-        if bindings:
+            data["file"], data["line"] = position[0], position[1]
+        data["exported"], data["kind"] = self.exported, kind
+        if self.bindings:
             parameters = data["parameters"] = {}
-            for name, (value, _, _) in bindings.items():
+            for name, binding in self.bindings.items():
+                value = binding[0]
                 if type(value) is Sensitive:
                     data.setdefault("sensitive_parameters", []).append(name)
                     value = value.unwrap()
-                parameters[name] = value if type(value) is str and value.isascii() else to_data(value)
+                is_plain = value.isascii() if type(value) is str else type(value) is bool
+                parameters[name] = value if is_plain else to_data(value)
         return data

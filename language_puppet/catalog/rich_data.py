@@ -25,6 +25,7 @@ from language_puppet.values.model import (
 from language_puppet.values.text import float_text
 
 _AS_THEY_ARE = frozenset((int, bool, type(None)))
+_TEXT_KEYS = frozenset((str, ResourceReference))
 
 
 def to_data(value: Value) -> Any:
@@ -32,13 +33,15 @@ def to_data(value: Value) -> Any:
     if kind in _AS_THEY_ARE or (kind is str and value.isascii()):
         return value
     if isinstance(value, ARRAY):
-        return [to_data(item) for item in value]
+        return [item if type(item) is str and item.isascii() else to_data(item) for item in value]
+    if kind is ResourceReference:
+        return str(value)
     if kind is Hash:
-        if (
-            all(type(key) is str or type(key) is ResourceReference for key in value.entries)
-            and "__ptype" not in value.entries
-        ):
-            return {str(key): to_data(item) for key, item in value.items()}
+        if _TEXT_KEYS.issuperset(map(type, value.entries)) and "__ptype" not in value.entries:
+            return {
+                str(key): item if type(item) is str and item.isascii() else to_data(item)
+                for key, item in value.entries.items()
+            }
         return {"__ptype": "Hash", "__pvalue": [to_data(side) for pair in value.items() for side in pair]}
     if kind is str:
         try:
@@ -54,7 +57,7 @@ def to_data(value: Value) -> Any:
 
 
 def _rich(value: Value) -> Any:
-    if isinstance(value, ResourceReference | Symbol):
+    if isinstance(value, Symbol):
         return str(value)
     if value is DEFAULT:
         return {"__ptype": "Default"}

@@ -67,7 +67,7 @@ def _validate_data(text: str, path: str, form: str) -> None:
     from language_puppet.hiera.formats import faulty_value, read_data
     from language_puppet.values.model import Hash
 
-    value, lines, _, faulty = read_data(text, path, form)
+    value, lines, _, faulty, _ = read_data(text, path, form)
     if os.path.basename(path) == "hiera.yaml":
         read_config(value, path, "module")
     elif type(value) is Hash:

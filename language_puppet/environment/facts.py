@@ -10,7 +10,7 @@ from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.programs import run_program
 from language_puppet.errors import Position, PuppetError
 from language_puppet.hiera.formats import read_json
-from language_puppet.values.model import ARRAY, EMPTY_HASH, VECTOR, Hash, Value, from_python
+from language_puppet.values.model import ARRAY, EMPTY_HASH, VECTOR, Hash, Value, from_python, mapped_hash
 from language_puppet.values.text import ruby_text
 
 
@@ -47,9 +47,9 @@ def as_facts(value: Value) -> Value:
     """Puppet turns a fact that is not plain data into text, so undef becomes ''."""
     if isinstance(value, (str, int, float)):
         return value
-    if isinstance(value, Mapping):
-        return Hash.of([(as_facts(key), as_facts(item)) for key, item in value.items()])
-    return tuple([as_facts(item) for item in value]) if isinstance(value, list | tuple | VECTOR) else ruby_text(value)
+    if type(value) is dict or isinstance(value, Mapping):
+        return mapped_hash(as_facts, value.items())
+    return tuple([as_facts(item) for item in value]) if isinstance(value, (list, tuple, VECTOR)) else ruby_text(value)
 
 
 def classify(path: str | os.PathLike[str], node: str) -> Classification:

@@ -26,7 +26,7 @@ _declare = action(declare)
 
 
 def _class_name(value: Value) -> str:
-    if isinstance(value, CatalogEntryType | ResourceReference) and value.title and identifier(value).itype == "Class":
+    if isinstance(value, (CatalogEntryType, ResourceReference)) and value.title and identifier(value).itype == "Class":
         value = value.title
     if not isinstance(value, str) or not value:
         raise PuppetError(f"the name of a class is needed here, but got {described(value)}")
@@ -56,7 +56,7 @@ def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
     shared = as_bindings(settings_from(defaults, None, origin))
     for title, attributes in instances.items():
         titles: Sequence[Value] = title if isinstance(title, ARRAY) else (title,)
-        if not all(isinstance(each, str | int | float) for each in titles):
+        if not all(isinstance(each, (str, int, float)) for each in titles):
             raise PuppetError(f"a title must be a string, but got {described(title)}")
         bindings = shared | as_bindings(settings_from(attributes, None, origin))
         yield from _declare(
@@ -115,7 +115,7 @@ def _tag(_: InterpreterReader, state: InterpreterState, _call: Call, *names: Val
 @action
 def _tagged(_: InterpreterReader, state: InterpreterState, _call: Call, *names: Value) -> Stepped:
     """The catalog's tags count, and those of every container around the call."""
-    tags, scope = state.declarations.tags, state.scope
+    tags, scope = frozenset(state.declarations.tags), state.scope
     while True:
         container = state.resources[scope.container.resource]
         tags |= container.tags

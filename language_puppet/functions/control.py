@@ -16,6 +16,7 @@ from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, act
 from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, LogEntry, logged
 from language_puppet.pcore.base import DataType
+from language_puppet.pcore.conversion import InitType, new
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import parse_type
@@ -139,8 +140,6 @@ def _type(value: Value, detail: str = "detailed") -> DataType:
 @monadic("new", "Type", "Any*", block="*?")
 @do
 def _new(call: Call, wanted: Any, *arguments: Value) -> Do[Value]:
-    from language_puppet.pcore.conversion import InitType, new
-
     if not isinstance(wanted, DataType):
         raise PuppetError(f"there is no way to make a new {wanted}")
     if len(arguments) == 1 and not isinstance(wanted, InitType) and wanted.accepts(arguments[0]):

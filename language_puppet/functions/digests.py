@@ -55,7 +55,7 @@ def seeded_numbers(seed: int, limit: int) -> Iterator[int]:
 @do
 def fqdn_rand(_: Call, *arguments: Value) -> Do[int]:
     limit, seed, ignore_case = (*legacy(arguments), None, None)[:3]
-    if type(limit) is bool or not isinstance(limit, int | float | str):
+    if type(limit) is bool or not isinstance(limit, (int, float, str)):
         raise PuppetError(f"fqdn_rand() needs a number first, but got {described(limit)}")
     limit = leading_integer(limit) if isinstance(limit, str) else int(limit)
     name = dig((yield from ask).node.facts, "networking", "fqdn")

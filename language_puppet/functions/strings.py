@@ -88,9 +88,9 @@ def _match(subject: Value, pattern: Value) -> Value:
     if not isinstance(subject, str):
         return tuple(_match(each, pattern) for each in subject)
     pattern = pattern.resolved() if isinstance(pattern, DataType) else pattern
-    if isinstance(pattern, str | Regexp):
+    if isinstance(pattern, (str, Regexp)):
         return _regexp(pattern).search(subject)
-    if isinstance(pattern, PatternType | VariantType) or (isinstance(pattern, RegexpType) and pattern.pattern):
+    if isinstance(pattern, (PatternType, VariantType)) or (isinstance(pattern, RegexpType) and pattern.pattern):
         pattern = pattern.arguments()
     if not isinstance(pattern, ARRAY):
         raise PuppetError(f"match() needs a regular expression, but got {described(pattern)}")

@@ -8,7 +8,7 @@ from typing import Any
 from language_puppet.errors import PuppetError
 from language_puppet.hiera.formats import faulty_value
 from language_puppet.hiera.hierarchy import Place, remember
-from language_puppet.hiera.interpolation import Interpolator
+from language_puppet.hiera.interpolation import Interpolator, copied
 from language_puppet.hiera.keys import nested
 from language_puppet.interpreter.calls import find_function
 from language_puppet.interpreter.dispatch import Registry
@@ -27,7 +27,7 @@ from language_puppet.interpreter.monad import (
 )
 from language_puppet.interpreter.reader import Call, InterpreterReader, Request
 from language_puppet.interpreter.scopes import resume
-from language_puppet.interpreter.state import InterpreterState
+from language_puppet.interpreter.state import InterpreterState, record
 from language_puppet.pcore.collections import HashType
 from language_puppet.pcore.inference import RICH_DATA, Iterator, element_type
 from language_puppet.pcore.mismatch import asserted
@@ -65,7 +65,7 @@ def value_at(
 ) -> Stepped:
     """The value of the key's first segment, or ABSENT."""
     key, data, kind = segments[0], place.data, place.level.kind
-    interpolator = Interpolator(reader, request)
+    interpolator = record(Interpolator, (reader, request, True, False))
     try:
         if data is None:
             question = {"lookup_key": (key,), "data_dig": (tuple(segments),)}.get(kind, ())
@@ -89,8 +89,8 @@ def value_at(
         if place.level.function == "eyaml_lookup_key":
             from language_puppet.hiera.eyaml import decrypted
 
-            value = decrypted(reader, value, place.options)
-        return interpolator.value(state, value)
+            return interpolator.value(state, decrypted(reader, value, place.options))  # type: ignore[no-any-return]
+        return (copied(value), state) if key in place.plain else interpolator.value(state, value)
     except FAULTS as fault:
         raise failure(fault, state, place.position(key)) from None
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from language_puppet.errors import Position, PuppetError
 from language_puppet.hiera.hocon import read_hocon
+from language_puppet.hiera.interpolation import has_interpolation
 from language_puppet.pcore.inference import RICH_DATA
 from language_puppet.values.model import Hash, Value, from_python
 
@@ -23,6 +24,7 @@ class DataFile(NamedTuple):
     lines: dict[Any, int]
     had_bom: bool = False
     faulty: frozenset[Any] = frozenset()  # the keys whose values Puppet does not have, such as symbols
+    plain: frozenset[Any] = frozenset()  # the other keys, if there is nothing to interpolate in their values
 
 
 def read_data(text: str, file: str, form: str) -> DataFile:
@@ -31,11 +33,12 @@ def read_data(text: str, file: str, form: str) -> DataFile:
         from language_puppet.hiera.yaml_reader import read_yaml
 
         value, lines = read_yaml(clean, file)
-        entries = value.entries.items() if type(value) is Hash else ()
-        return DataFile(
-            value, lines, clean != text, frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
-        )
-    return DataFile(read_json(clean, file) if form == "json" else read_hocon(clean, file), {}, clean != text)
+    else:
+        value, lines = read_json(clean, file) if form == "json" else read_hocon(clean, file), {}
+    entries = value.entries.items() if type(value) is Hash else ()
+    faulty = frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
+    plain = frozenset(key for key, item in entries if not has_interpolation(item))
+    return DataFile(value, lines, clean != text, faulty, plain - faulty)
 
 
 def read_json(text: str, file: str) -> Value:

@@ -32,6 +32,7 @@ class Place(NamedTuple):
     data: Mapping[Any, Value] | None
     lines: Mapping[Any, int] = {}
     faulty: frozenset[Any] | None = None  # None where the values have not been looked at
+    plain: frozenset[Any] = frozenset()
 
     def position(self, key: str) -> Position | None:
         return Position(self.options["path"], self.lines.get(key, 0)) if "path" in self.options else None
@@ -75,9 +76,9 @@ def resolve(
 
 
 def _places(reader: InterpreterReader, state: InterpreterState, level: Level, read: DataReader) -> Stepped:
-    (datadir, options), state = Interpolator(reader, allows_functions=False).value(
-        state, (level.datadir, level.options)
-    )
+    datadir, options = both = level.datadir, level.options
+    if "%{" in datadir or options:
+        (datadir, options), state = Interpolator(reader, allows_functions=False).value(state, both)
     if not level.location:
         if level.function in FORMATS:
             raise PuppetError(f"the level '{level.name}' needs a path, paths, glob, globs or mapped_paths")
@@ -123,7 +124,7 @@ def _with_data(reader: InterpreterReader, state: InterpreterState, place: Place,
         message = "this file starts with a byte order mark (BOM), which Puppet can take for part of the first key"
         state = logged(state, LogEntry("warning", message, position))
     if type(file.value) is Hash:
-        return Place(place.level, place.options, file.value.entries, file.lines, file.faulty), state
+        return Place(place.level, place.options, file.value.entries, file.lines, file.faulty, file.plain), state
     if FORMATS[place.level.function] != "yaml":
         raise PuppetError("a data file must hold a hash", position)
     if file.value is not None and file.value is not False:

@@ -33,7 +33,7 @@ def read_hocon(text: str, file: str) -> Value:
                 order = order.get(key, _JOINED) if type(order) is dict else _JOINED
         if type(item) is dict:
             if type(order) is not dict and (
-                len(item) > 1 or any(isinstance(each, dict | list) for each in item.values())
+                len(item) > 1 or any(isinstance(each, (dict, list)) for each in item.values())
             ):
                 raise unsupported("a HOCON object that is merged through a substitution", Position(file))
             order = order if type(order) is dict else dict.fromkeys(item)
@@ -67,5 +67,5 @@ def _outline(node: Any) -> Any:
 def _merged(later: Any, earlier: Any) -> Any:
     if type(later) is dict and type(earlier) is dict:
         return later | {key: _merged(later[key], each) if key in later else each for key, each in earlier.items()}
-    is_substituted = type(later) is tuple or (type(later) is dict and isinstance(earlier, tuple | str))
+    is_substituted = type(later) is tuple or (type(later) is dict and isinstance(earlier, (tuple, str)))
     return _JOINED if is_substituted else later

@@ -11,8 +11,8 @@ from language_puppet.hiera.keys import dig, split_key
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.monad import Stepped
 from language_puppet.interpreter.reader import InterpreterReader, Request, objected
-from language_puppet.interpreter.state import InterpreterState
-from language_puppet.values.model import ABSENT, ARRAY, ATOMS, Hash, Value, new_array
+from language_puppet.interpreter.state import InterpreterState, record
+from language_puppet.values.model import ABSENT, ARRAY, ATOMS, Hash, Value, mapped_hash, new_array
 from language_puppet.values.text import bounded, ruby_text
 
 _EXPRESSION = re.compile(r"%\{([^}]*)\}")
@@ -25,7 +25,20 @@ def entering(request: Request, name: str) -> Request:
         raise PuppetError(f"Hiera keys refer to each other in a circle: {' -> '.join([*request.under_way, name])}")
     if len(request.under_way) >= limits.MAX_CALL_DEPTH:
         raise limits.exceeded("Hiera interpolations inside each other", limits.MAX_CALL_DEPTH)
-    return Request(None, request.overrides, request.defaults, (*request.under_way, name), request.is_hiera_3)
+    return record(Request, (None, request[1], request[2], (*request.under_way, name), request[4]))  # type: ignore[no-any-return]
+
+
+def has_interpolation(value: Value) -> bool:
+    if type(value) is Hash:
+        return any(map(has_interpolation, value.items()))
+    return any(map(has_interpolation, value)) if isinstance(value, ARRAY) else isinstance(value, str) and "%{" in value
+
+
+def copied(value: Value) -> Value:
+    """What interpolating gives for a value that has nothing to interpolate."""
+    if type(value) is Hash:
+        return mapped_hash(copied, value.items())
+    return new_array(map(copied, value)) if type(value) is tuple or isinstance(value, ARRAY) else value
 
 
 class Interpolator(NamedTuple):
@@ -72,7 +85,7 @@ class Interpolator(NamedTuple):
     def _parse(self, expression: str) -> tuple[str, str]:
         if expression in _EMPTY:
             return "literal", ""
-        if not (found := _METHOD.fullmatch(expression)):
+        if expression[-1] != ")" or not (found := _METHOD.fullmatch(expression)):
             return "scope", expression
         if not self.allows_functions:
             raise PuppetError(f"hiera.yaml cannot call a function, as %{{{expression}}} does")

@@ -35,7 +35,7 @@ class _Options(NamedTuple):
         found = self.by_key.get(key)
         if found is None and self.by_pattern:
             found = next((options for pattern, options in self.by_pattern if pattern.search(key)), None)
-        if not isinstance(found, Hash | str | None):
+        if found is not None and not isinstance(found, (str, Hash)):
             raise PuppetError(f"the lookup_options of '{key}' must be a hash")
         return found if type(found) is Hash else EMPTY_HASH
 
@@ -177,6 +177,8 @@ def _find(
     segments, strategy, request = split_key(key), merges.strategy(merge), entering(request, key)
     result = ABSENT
     for layer in layers:
+        if not layer.levels:
+            continue
         value, state = _in_layer(reader, state, layer, segments, strategy, request)
         if (result := strategy.combined(result, value, len(layers))) is not ABSENT and not strategy.merge:
             break

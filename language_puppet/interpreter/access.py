@@ -57,7 +57,7 @@ def access(
         if len(numbers) == 1 and type(numbers[0]) is int:
             return target[numbers[0]] if -len(target) <= numbers[0] < len(target) else None, state
         return tuple(target[_span(len(target), numbers)]), state
-    if isinstance(target, str | Binary):
+    if isinstance(target, (str, Binary)):
         numbers = [
             puppet_number(key) if isinstance(key, str) and puppet_number(key) is not None else key
             for key in flatten(keys)
@@ -67,7 +67,7 @@ def access(
         return target[_span(len(target), numbers)], state
     if type(target) is ResourceReference:
         target = ResourceType(target.type, target.title or None)
-    if isinstance(target, ClassType | ResourceType):
+    if isinstance(target, (ClassType, ResourceType)):
         return _catalog_entry(reader, state, target, keys), state
     if isinstance(target, DataType):
         return specialize(target, keys), state

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from language_puppet import limits
-from language_puppet.catalog.resource import Binding, RIdentifier
+from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.containers import contained, evaluate_class, find_class
-from language_puppet.interpreter.monad import Do, ask, do, get, modify
+from language_puppet.interpreter.monad import Do, ask, ask_and_get, do, get, modify
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.resources import add_resource, new_resource, set_attributes
-from language_puppet.interpreter.state import NOTHING, Bindings, InterpreterState, declared
+from language_puppet.interpreter.state import NOTHING, Bindings, InterpreterState, declared, setter
 from language_puppet.values.model import ResourceReference, flatten
+
+_with_source = setter(Resource, "source")
 
 
 def lineage(reader: InterpreterReader, definition: Container) -> list[Container]:
@@ -43,8 +45,8 @@ def add_class(
             own = bindings if is_declared and bindings else NOTHING
             resource = new_resource(state, rid, own, position, kind if is_declared else "unknown")
             if resource.kind == "unknown":
-                resource = resource._replace(source=each.name)
-            state = declared(add_resource(state, resource), tags=state.declarations.tags | resource.tags)
+                resource = _with_source(resource, each.name)
+            state = declared(add_resource(state, resource), tags=state.declarations.tags.extend(resource.tags))
     return state
 
 
@@ -61,7 +63,7 @@ def declare_class(name: str, bindings: Bindings, position: Position | None) -> D
 @do
 def include(names: Sequence[str], position: Position | None) -> Do[list[int]]:
     """All the classes join the catalog before the first is evaluated. Gives their numbers, the older ones first."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     definitions = [find_class(reader, name) for name in names]
     older = [each for each in definitions if each.name in state.declarations.class_scopes]
     newer = [each for each in definitions if each.name not in state.declarations.class_scopes]

@@ -28,6 +28,7 @@ from language_puppet.interpreter.state import (
     InterpreterState,
     ScopeInformation,
     record,
+    with_depth,
     with_rendered,
     with_scope,
 )
@@ -76,6 +77,7 @@ class Code:
         )
         self.fewest = sum(not (each.default or each.captures_rest) for each in parameters)
         self.most = math.inf if any(each.captures_rest for each in parameters) else len(parameters)
+        self.places = [(each.name, each.position) for each in parameters]
         self.typed = [each for each in parameters if each.type]
         self.fault = next(
             (
@@ -93,7 +95,9 @@ class Code:
     def by_position(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
         if not self.fewest <= len(arguments) <= self.most:
             raise PuppetError(f"{self.name} takes {count_text(self.fewest, self.most)}, but got {len(arguments)}")
-        bound = {each[0]: record(Binding, (value, each[5], "")) for each, value in zip(self.parameters, arguments)}
+        bound = {}
+        for (name, position), value in zip(self.places, arguments):
+            bound[name] = record(Binding, (value, position, ""))
         if self.most == math.inf:
             last, rest = self.parameters[-1], tuple(arguments[len(self.parameters) - 1 :])
             bound[last.name] = Binding(rest, last.position)
@@ -113,17 +117,21 @@ class Code:
             if parameter.captures_rest and not isinstance(expected, ArrayType):
                 expected = ArrayType(expected)
             value = bound[parameter.name][0]
+            if type(value) in expected.sure:
+                continue
             if self.is_template:
                 fault = parameter_fault(reader, state, expected, value)
             else:
                 fault = None if expected.accepts(value) else mismatch(expected, value)
             if fault:
                 raise PuppetError(f"{self.name}: the parameter '{parameter.name}' {fault}")
+        inside = with_scope(state, with_locals(state.scope, bound))
         try:
-            value, state = self.body.step(reader, with_scope(state, with_locals(state.scope, bound)))
+            value, after = self.body.step(reader, inside)
         except Next as jump:
-            value, state = jump.value, jump.state
-        state = resume(state, outside)
+            value, after = jump.value, jump.state
+        if after is not inside or state.scope is not outside:
+            state = resume(after, outside)
         if self.return_type:
             expected, state = self.return_type(reader, state)
             asserted(f"the result of {self.name}", expected, value)
@@ -171,12 +179,13 @@ class Lambda:
 def in_scope(reader: InterpreterReader, state: InterpreterState, number: int, step: Step) -> Stepped:
     """Runs `step` as a call in another scope, out of sight of the lambdas that are running there."""
     caller, host = state.scope, scope_at(state, number)
+    inside = switch(state, without_locals(host, deeper(state)))
     try:
-        value, state = step(reader, switch(state, without_locals(host, deeper(state))))
+        value, after = step(reader, inside)
     except Jump as jump:
         jump.state = resume(resume(jump.state, host), caller)
         raise
-    return value, resume(resume(state, host), caller)
+    return value, state if after is inside else resume(resume(after, host), caller)
 
 
 class PuppetFunction:
@@ -226,7 +235,7 @@ class EppTemplate:
             try:
                 if in_global_scope:
                     return in_scope(reader, state, state.scope.container.global_scope, write)
-                value, inside = write(reader, with_scope(state, state.scope._replace(depth=deeper(state))))
+                value, inside = write(reader, with_scope(state, with_depth(state.scope, deeper(state))))
                 return value, resume(inside, state.scope)
             except FAULTS as fault:
                 raise failure(fault, state, position, Frame(self.code.name, position)) from None

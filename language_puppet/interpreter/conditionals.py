@@ -9,7 +9,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Step, Stepped, failure
 from language_puppet.interpreter.reader import InterpreterReader, Lazy
 from language_puppet.interpreter.scopes import captured
-from language_puppet.interpreter.staging import lazy_body, stage, stages, start_of
+from language_puppet.interpreter.staging import lazy_body, stage, stage_part, stages, start_of
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.mismatch import described
 from language_puppet.syntax import ast
@@ -60,19 +60,20 @@ def _first_match(
 ) -> Step:
     """`default` is tried last, wherever it stands."""
     test, fallback = stage(node.test, source), None
-    options: list[tuple[Step, bool, Lazy]] = []
+    options: list[tuple[Step | None, Any, bool, Lazy]] = []
     for patterns, statements in written:
         body = lazy_body(statements, source)
         for pattern in map(ast.without_parentheses, patterns):
             if isinstance(pattern, ast.Default):
                 fallback = body
             else:
-                options.append((stage(pattern, source), isinstance(pattern, ast.Splat), body))
+                options.append((*stage_part(pattern, source), isinstance(pattern, ast.Splat), body))
 
     def choose(reader: InterpreterReader, state: InterpreterState) -> tuple[Any, InterpreterState]:
         value, state = test(reader, state)
-        for pattern_step, spreads, body in options:
-            pattern, state = pattern_step(reader, state)
+        for pattern_step, pattern, spreads, body in options:
+            if pattern_step:
+                pattern, state = pattern_step(reader, state)
             if (
                 matched := next(filter(None, (matches(value, each) for each in pattern)), False)
                 if spreads

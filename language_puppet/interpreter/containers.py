@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cache
+from typing import Any
 
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import Frame, PuppetError, did_you_mean
@@ -15,6 +16,7 @@ from language_puppet.interpreter.monad import (
     action,
     answer,
     ask,
+    ask_and_get,
     do,
     get,
     put,
@@ -60,7 +62,7 @@ def evaluate_class(number: int, definition: Container, resource: Resource) -> In
 @do
 def evaluate(number: int, definition: Container, captures: Captures | None) -> Do[None]:
     """Runs the body of the resource with this number, unless that has begun already."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     resource, outside = state.resources[number], state.scope
     if resource.evaluated:
         return
@@ -84,7 +86,9 @@ def _begin(state: InterpreterState, number: int) -> InterpreterState:
     """A resource takes the tags that its container has at this moment."""
     resource = state.resources[number]
     tags = resource.tags | state.resources[container_of(state, resource)].tags
-    return with_resource(state, number, record(Resource, (*resource[:2], tags, *resource[3:7], True, *resource[8:])))
+    fields: list[Any] = list(resource)
+    fields[2], fields[7] = tags, True
+    return with_resource(state, number, record(Resource, fields))
 
 
 @do
@@ -127,7 +131,7 @@ def _register(state: InterpreterState, definition: Container) -> InterpreterStat
     return declared(
         state,
         classes=known.classes.append(definition.name),
-        tags=known.tags | tags_if_valid(definition.name),
+        tags=known.tags.extend(tags_if_valid(definition.name)),
         class_scopes=known.class_scopes if is_node else extended(known.class_scopes, {definition.name: number}),
         node_scope=number if is_node else known.node_scope,
     )

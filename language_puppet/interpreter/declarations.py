@@ -10,7 +10,7 @@ from language_puppet.catalog.resource import RIdentifier
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.classes import declare_class
 from language_puppet.interpreter.containers import evaluate, find_class
-from language_puppet.interpreter.monad import Do, Stepped, answer, ask, do, get, put
+from language_puppet.interpreter.monad import Do, Stepped, answer, ask_and_get, do, get, put
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import add_resource, known_resource_type, new_resource, trail
 from language_puppet.interpreter.state import Bindings, InterpreterState, Setting, declared, record, with_scope
@@ -90,7 +90,7 @@ def set_defaults(type_name: str, settings: Sequence[Setting]) -> Do[None]:
 @do
 def evaluate_queue(waiting: Sequence[int]) -> Do[list[int]]:
     """Evaluates those of the `waiting` resources that are not virtual, and gives back the others."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     unevaluated = [(number, each) for number in waiting if not (each := state.resources[number]).evaluated]
     for number, resource in unevaluated:
         if not resource.virtual:

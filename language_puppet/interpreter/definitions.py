@@ -52,7 +52,7 @@ def definitions_in(body: ast.Body, source: Source, module: str, prefix: str = ""
                 yield Definition("node", _node_name(host), node, source, module, pattern)
         elif isinstance(node, DEFINITIONS):
             name = (prefix + node.name.removeprefix("::")).lower()  # type: ignore[union-attr]
-            if isinstance(node, ast.ClassDefinition | ast.DefinedType):
+            if isinstance(node, (ast.ClassDefinition, ast.DefinedType)):
                 for parameter in node.parameters:
                     if parameter.name in METAPARAMETERS and not parameter.default:
                         message = f"${parameter.name} is a metaparameter, so as a parameter it needs a default"
@@ -71,7 +71,7 @@ def _node_name(name: ast.Node) -> str:
 
 def container(definition: Definition) -> Container:
     node, source = definition.node, definition.source
-    assert isinstance(node, ast.ClassDefinition | ast.DefinedType | ast.NodeDefinition)
+    assert isinstance(node, (ast.ClassDefinition, ast.DefinedType, ast.NodeDefinition))
 
     @cache
     def parameters() -> dict[str, Parameter]:

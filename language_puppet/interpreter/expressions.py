@@ -314,7 +314,7 @@ def is_literal(node: ast.Node) -> bool:
         return isinstance(node.target, ast.TypeName) and all(map(is_literal, node.keys))
     if isinstance(node, ast.Negation):
         return isinstance(node.operand, ast.Literal) and not isinstance(node.operand.value, str)
-    return isinstance(node, ast.ArrayLiteral | ast.HashLiteral | ast.Pair) and all(map(is_literal, ast.children(node)))
+    return isinstance(node, (ast.ArrayLiteral, ast.HashLiteral, ast.Pair)) and all(map(is_literal, ast.children(node)))
 
 
 @stages(ast.Access)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from operator import itemgetter
 from typing import Any
 
 from language_puppet.catalog.compiled import Compiled, FinalCatalog
@@ -15,7 +16,7 @@ from language_puppet.interpreter.parameters import check_parameters
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import duplicate, trail, type_methods, unknown_attribute
 from language_puppet.interpreter.scopes import scope_at
-from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, Bindings, InterpreterState, record
+from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, NOTHING, Bindings, InterpreterState, record
 from language_puppet.interpreter.tags import tags_of
 from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten, key_of
 
@@ -33,14 +34,17 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     inherited = _inherit(resources, containment, tags)
     final = []
     for number, resource in enumerate(resources):
+        rid, bindings = resource.rid, resource.bindings
+        own_type = methods[rid.itype]
         try:
-            _check(reader, state, resource, methods[resource.rid.itype])
+            _check(reader, state, resource, own_type)
             if resource.exported or not resource.virtual:
-                bindings = {**resource.bindings, **inherited[number]} if number in inherited else resource.bindings
-                bindings = _as_sent(resource.rid.iname, bindings, methods[resource.rid.itype])
+                bindings = _as_sent(
+                    rid.iname, {**bindings, **inherited[number]} if number in inherited else bindings, own_type
+                )
                 if number in (MAIN_STAGE, MAIN_CLASS) or resource.odd_title is not None:  # no title that is a string
-                    bindings.setdefault(methods[resource.rid.itype].namevar, Binding(resource.rid.iname))
-                final.append(record(Resource, (resource.rid, bindings, tags[number], *resource[3:])))
+                    bindings.setdefault(own_type.namevar, Binding(rid.iname))
+                final.append(record(Resource, (rid, bindings, tags[number]) + resource[3:]))
         except PuppetError as error:
             raise error.at(resource.position).within(*trail(state, resource)[1:]) from None
     _check_aliases(state, final)
@@ -48,7 +52,7 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     pairs = [(resources[outer], resources[inner]) for outer, inner in containment]
     catalog = FinalCatalog(
         (resource for resource in final if not resource.virtual),
-        *(node.name, node.environment, tuple(known.classes), known.tags),
+        *(node.name, node.environment, tuple(known.classes), frozenset(known.tags)),
         tuple([(outer.rid, inner.rid) for outer, inner in pairs if not (outer.virtual or inner.virtual)]),
     )
     exported = FinalCatalog((resource for resource in final if resource.exported), node.name, node.environment)
@@ -80,7 +84,7 @@ def _containment(state: InterpreterState, resources: list[Resource], owners: lis
         for number, each in enumerate(resources)
         if each.rid.itype not in ("Class", "Stage")
     ]
-    timed.sort(key=lambda edge: edge[0])
+    timed.sort(key=itemgetter(0))
     return list(dict.fromkeys([(outer, inner) for _, outer, inner in timed]))
 
 
@@ -97,10 +101,11 @@ def _inherit(
         if outer in seen or outer not in inside:
             continue
         seen.add(outer)
-        own = resources[outer]
-        passed = {
-            name: own.bindings[name] for name in INHERITED_METAPARAMETERS if own.get(name) is not None
-        } | inherited.get(outer, {})
+        own, passed = resources[outer], inherited.get(outer, NOTHING)
+        if not own.bindings.keys().isdisjoint(INHERITED_METAPARAMETERS):
+            passed = {
+                name: own.bindings[name] for name in INHERITED_METAPARAMETERS if own.get(name) is not None
+            } | dict(passed)
         for inner in inside[outer]:
             for name, binding in passed.items():
                 if resources[inner].get(name) is None and name not in inherited.setdefault(inner, {}):
@@ -114,19 +119,34 @@ def _inherit(
 def _as_sent(title: str, bindings: Bindings, methods: PuppetTypeMethods) -> dict[str, Binding]:
     """With what the title implies, without undef, and without a namevar that only repeats the title."""
     namevar = methods.namevar
-    sent = {name: Binding(value) for name, value in methods.parse_title(title).items()} if methods.parse_title else {}
+    sent = {}
+    if methods.parse_title:
+        for name, value in methods.parse_title(title).items():
+            sent[name] = record(Binding, (value, None, ""))
     for name, binding in bindings.items():
         value = binding[0]
-        if value is None:
-            continue
-        if not (value.isascii() if type(value) is str else type(value) in _PLAIN):
-            if isinstance(value, ARRAY):
-                binding = _flattened_if_references(name, binding)
-            to_data(value)  # what the JSON cannot hold fails the compile, not its reader
-        sent[namevar if name == "name" else name if name.islower() else name.lower()] = binding
-    if namevar in sent and sent[namevar].value == title:
+        if value is not None:
+            if not (value.isascii() if type(value) is str else type(value) in _PLAIN):
+                binding = _sendable(name, binding)
+            sent[name] = binding
+    if ("name" in sent and namevar != "name") or not "".join(sent).islower():
+        sent = {namevar if name == "name" else name.lower(): binding for name, binding in sent.items()}
+    if namevar in sent and sent[namevar][0] == title:
         del sent[namevar]
     return sent
+
+
+def _sendable(name: str, binding: Binding) -> Binding:
+    """Arrays of references are flattened. What the JSON cannot hold fails the compile, not its reader."""
+    value = binding[0]
+    if not isinstance(value, ARRAY):
+        to_data(value)
+        return binding
+    for item in value:
+        if not (item.isascii() if type(item) is str else type(item) in _PLAIN):
+            to_data(value)
+            return _flattened_if_references(name, binding)
+    return binding
 
 
 def _flattened_if_references(name: str, binding: Binding) -> Binding:

@@ -64,7 +64,7 @@ FAULTS = (Abort, PuppetError, RecursionError)  # pure helpers raise the last two
 
 def failure(fault: Exception, state: InterpreterState, position: Position | None = None, *frames: Frame) -> Abort:
     """`fault` as it travels on: at `position` unless it knows a nearer place, and with `frames` around it."""
-    if isinstance(fault, Abort | Jump):
+    if isinstance(fault, (Abort, Jump)):
         error, state = fault.error, fault.state
     else:
         error = fault if isinstance(fault, PuppetError) else limits.too_deep()
@@ -183,6 +183,9 @@ def action(
 pure = InterpreterMonad.pure
 ask: InterpreterMonad[InterpreterReader] = InterpreterMonad(lambda reader, state: (reader, state))
 get: InterpreterMonad[InterpreterState] = InterpreterMonad(lambda _, state: (state, state))
+ask_and_get: InterpreterMonad[tuple[InterpreterReader, InterpreterState]] = InterpreterMonad(
+    lambda reader, state: ((reader, state), state)
+)
 
 
 def put(state: InterpreterState) -> InterpreterMonad[None]:

@@ -44,7 +44,7 @@ def match(value: Value, pattern: Value) -> Matched:
         return pattern.accepts(value)
     if type(pattern) is VersionRange:
         return pattern.holds(value)
-    if not isinstance(pattern, str | Regexp):
+    if not isinstance(pattern, (str, Regexp)):
         raise PuppetError(
             f"=~ needs a regular expression, a string or a type on its right, but got {described(pattern)}"
         )
@@ -70,7 +70,7 @@ def is_numeric(value: Value) -> bool:
 
 def works_on_collection(symbol: str, left: Value) -> bool:
     return (symbol in ("+", "-", "<<") and (isinstance(left, ARRAY) or type(left) is Hash)) or (
-        symbol == "+" and isinstance(left, Uri | Binary)
+        symbol == "+" and isinstance(left, (Uri, Binary))
     )
 
 
@@ -90,7 +90,7 @@ def combine(symbol: str, left: Value, right: Value) -> Value:
         return left.without(right if isinstance(right, ARRAY) or type(right) is Hash else (right,))
     if type(left) is Hash and symbol == "+" and (isinstance(right, ARRAY) or type(right) is Hash):
         return left.merged(right if type(right) is Hash else _entries(right))
-    if type(left) is Uri and isinstance(right, str | Uri):
+    if type(left) is Uri and isinstance(right, (str, Uri)):
         return left.joined(Uri.parse(right) if isinstance(right, str) else right)
     if type(left) is Binary and type(right) is Binary:
         return Binary(left.data + right.data)

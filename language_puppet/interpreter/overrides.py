@@ -5,7 +5,7 @@ from __future__ import annotations
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.classes import lineage
-from language_puppet.interpreter.monad import Do, answer, ask, do, get, modify, put
+from language_puppet.interpreter.monad import Do, answer, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.reader import InterpreterReader, objected
 from language_puppet.interpreter.resources import as_bindings, default_tables, find, set_attributes
 from language_puppet.interpreter.state import InterpreterState, ResRefOverride, Setting, declared
@@ -16,7 +16,7 @@ from language_puppet.values.model import Value, flatten
 @do
 def add_override(override: ResRefOverride) -> Do[None]:
     """Applies at once if the resource is there, and otherwise at the end of the compile."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     as_bindings(override.settings)
     if (number := find(reader, state, override.rid)) is None:
         yield from put(declared(state, overrides=state.declarations.overrides.append(override)))
@@ -27,7 +27,7 @@ def add_override(override: ResRefOverride) -> Do[None]:
 @do
 def apply_late_overrides() -> Do[None]:
     """Here only the title finds a resource: an alias does not."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     titled = [(state.numbers[each.rid], each) for each in state.declarations.overrides if _has_title(state, each.rid)]
     for number, override in sorted(titled, key=lambda pair: pair[0]):
         yield from modify(apply_override, reader, number, override)

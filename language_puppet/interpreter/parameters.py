@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from language_puppet.catalog.native import ALWAYS_ALLOWED
@@ -26,7 +27,7 @@ class _Plan(NamedTuple):
     """What is the same each time that one source declares a definition. It spares work on every unset parameter."""
 
     literal: dict[str, Binding]  # the defaults that are plain scalars, and of their parameter's type
-    computed: list[tuple[Parameter, list[str] | None]]  # the other defaults, each with the parameters that it can read
+    computed: list[tuple[Parameter, dict[str, Any] | None]]  # the other defaults, and what each cannot use yet
     required: frozenset[str]
     allowed: frozenset[str]
     types: dict[str, DataType | None]  # None where the type depends on variables
@@ -52,7 +53,7 @@ def _plan(reader: InterpreterReader, state: InterpreterState, definition: Contai
         ]
         literal = {name: Binding(values[name], parameters[name].position, source) for name in plain}
         computed = [
-            (each, None if each.reads is None else [other for other in each.reads if other in parameters])
+            (each, _pending(parameters, each))
             for name, each in parameters.items()
             if each.default and name not in literal
         ]
@@ -70,8 +71,8 @@ def look_up_parameters(
     """An undef in the data counts only for a parameter that has no default."""
     resource = state.resources[number]
     unset = _plan(reader, state, definition, resource.source).keys
-    if resource.bindings:
-        unset = {key: each for key, each in unset.items() if resource.get(each.name) is None}
+    if given := resource.bindings:
+        unset = {key: each for key, each in unset.items() if each[0] not in given or given[each[0]][0] is None}
     values, state = reader.hiera_query.search_all(reader, state, list(unset)) if unset else ({}, state)
     found = {
         unset[key].name: Binding(value, None, resource.source)
@@ -98,11 +99,11 @@ def bind_parameters(
     for name in checked.keys() & defaults.keys():
         del defaults[name]
     variables = {**given, **defaults, **scope.variables}
-    for parameter, reads in plan.computed:
+    for parameter, later in plan.computed:
         if parameter.name not in checked:
             inside = state
-            if reads is None or reads:
-                pending = _pending(definition, parameter, reads, given)
+            if later is not None:
+                pending = {name: each for name, each in later.items() if name not in given} if later else later
                 inside = with_scope(state, with_variables(state.scope, variables | pending))
             try:
                 value, after = parameter.default(reader, inside)  # type: ignore[misc]
@@ -124,15 +125,11 @@ def bind_parameters(
     return state
 
 
-def _pending(definition: Container, parameter: Parameter, reads: list[str] | None, given: Bindings) -> dict[str, Any]:
-    """A default cannot use its own parameter or a later one, unless that was given a value."""
-    parameters = definition.get_parameters()
-    later = [
-        name
-        for name in (parameters if reads is None else reads)
-        if parameters[name].position >= parameter.position or not parameters[name].default
-    ]
-    return {name: Pending(name) for name in later if name not in given}
+def _pending(parameters: Mapping[str, Parameter], parameter: Parameter) -> dict[str, Any] | None:
+    """A default cannot use its own parameter or a later one, unless that was given a value. None if it reads none."""
+    read = [each for name, each in parameters.items() if parameter.reads is None or name in parameter.reads]
+    later = {each.name: Pending(each.name) for each in read if each.position >= parameter.position or not each.default}
+    return later if read else None
 
 
 def check_parameters(
@@ -144,9 +141,13 @@ def check_parameters(
     if not plan.required.issubset(bindings):
         missing = next(name for name in plan.types if name in plan.required and name not in bindings)
         raise PuppetError(f"{resource.rid} needs a value for its parameter '{missing}'")
-    for name, (value, origin, _) in bindings.items():
+    for name, binding in bindings.items():
+        value = binding[0]
         expected = plan.types.get(name, ANY) or definition.get_parameters()[name].type(reader, state)[0]  # type: ignore[misc]
-        if type(value) not in expected.sure and (fault := parameter_fault(reader, state, expected, value)):
+        if type(value) in expected.sure or (type(value) is not ObjectValue and expected.accepts(value)):
+            continue
+        if fault := parameter_fault(reader, state, expected, value):
+            origin = binding.position
             where = f"\n  the value is set at {origin}" if origin else ""
             if (
                 not origin
@@ -183,7 +184,7 @@ def _passes(expected: DataType, value: Value) -> bool:
     expected = expected.resolved()
     if isinstance(expected, OptionalType):
         return not expected.inner or _passes(expected.inner, value)
-    if isinstance(expected, ArrayType | HashType) and type(expected)(size=expected.size).accepts(value):
+    if isinstance(expected, (ArrayType, HashType)) and type(expected)(size=expected.size).accepts(value):
         if isinstance(expected, HashType):
             return all(expected.key.accepts(key) and _passes(expected.value, item) for key, item in value.items())
         return all(_passes(expected.element, item) for item in value)

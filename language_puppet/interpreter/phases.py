@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pyrsistent import pvector
+
 from language_puppet import limits
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
@@ -11,7 +13,7 @@ from language_puppet.interpreter.collectors import check_realized, evaluate_coll
 from language_puppet.interpreter.containers import evaluate, find_class, place_in_stage
 from language_puppet.interpreter.declarations import evaluate_queue
 from language_puppet.interpreter.finish import finish
-from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, do, get, modify, put
+from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.overrides import apply_late_overrides, check_overridden
 from language_puppet.interpreter.queries import Index
 from language_puppet.interpreter.reader import Container, Program
@@ -25,6 +27,7 @@ from language_puppet.interpreter.state import (
     CurContainer,
     ScopeInformation,
     declared,
+    record,
     with_memo,
 )
 from language_puppet.interpreter.tags import tags_of
@@ -60,7 +63,7 @@ def compile_catalog() -> Do[Compiled]:
 @do
 def set_up_top_scope() -> Do[None]:
     """Of a classifier's parameter, a fact and a server fact with one name, the first wins."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     node = reader.node
     values: dict[str, Value] = {}
     for table in (node.parameters, node.facts, node.server_facts):
@@ -74,7 +77,7 @@ def set_up_top_scope() -> Do[None]:
     own |= {"module_name": "", "title": "main", "name": "main"}
     for name in values.keys() & {*own, *RESERVED}:
         raise PuppetError(f"a fact or a node parameter cannot be named '{name}': Puppet sets that variable itself")
-    top = ScopeInformation({name: Binding(value) for name, value in (values | own).items()})
+    top = ScopeInformation({name: record(Binding, (value, None, "")) for name, value in (values | own).items()})
     odd_names = tuple(name for name in values if not (name.isascii() and name.isidentifier()))
     state = with_memo(switch(state, top), {"odd names": odd_names})
     for resource in _FIRST_RESOURCES:
@@ -83,7 +86,9 @@ def set_up_top_scope() -> Do[None]:
     container = CurContainer(len(state.scopes), SETTINGS_CLASS, "settings", None, TOP_SCOPE, TOP_SCOPE)
     state = resume(new_scope(state, container, {name: Binding(value) for name, value in settings.items()}), top)
     classes = state.declarations.classes.extend([*node.classes, "settings"])
-    yield from put(declared(state, classes=classes, tags=tags_of(classes), class_scopes={"settings": container.number}))
+    yield from put(
+        declared(state, classes=classes, tags=pvector(tags_of(classes)), class_scopes={"settings": container.number})
+    )
     yield from modify(place_in_stage, SETTINGS_CLASS)
     yield from modify(place_in_stage, MAIN_CLASS)
 
@@ -105,7 +110,7 @@ def evaluate_node(program: Program) -> Do[None]:
         definition, captures = _matching_node(program, (yield from ask).node.name)
         state = yield from get
         resource = new_resource(state, RIdentifier("Node", definition.name), {}, definition.position, "unknown")
-        tags = state.declarations.tags | resource.tags
+        tags = state.declarations.tags.extend(resource.tags)
         yield from put(declared(add_resource(state, resource._replace(source=definition.source)), tags=tags))
         yield from evaluate(len(state.resources), definition, captures).placed(definition.position)
 
@@ -113,7 +118,7 @@ def evaluate_node(program: Program) -> Do[None]:
 @do
 def add_node_classes() -> Do[None]:
     """A classifier's classes join the queue, those with parameters first."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     top = state.scope
     if state.declarations.node_scope != TOP_SCOPE:
         yield from modify(switch, state.scopes[state.declarations.node_scope])

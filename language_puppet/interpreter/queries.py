@@ -109,4 +109,4 @@ class Index:
 
 def _index_key(value: Value) -> Any:
     """Equal values have equal keys. None is for those that might match anything."""
-    return fold_case(value) if isinstance(value, str) else value if isinstance(value, int | float) else None
+    return fold_case(value) if isinstance(value, str) else value if isinstance(value, (int, float)) else None

@@ -11,7 +11,7 @@ from language_puppet.catalog.native import RELATIONSHIPS
 from language_puppet.catalog.resource import Binding, LinkInformation, LinkType, RIdentifier
 from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter.collectors import Collection, with_modifier
-from language_puppet.interpreter.monad import Do, answer, ask, do, get, modify, put
+from language_puppet.interpreter.monad import Do, answer, ask_and_get, do, modify, put
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import find, identifier, set_attributes
 from language_puppet.interpreter.state import Arrow, InterpreterState, declared, record
@@ -27,7 +27,7 @@ ArrowPlaces = dict[tuple[int, str, str], Position]  # by resource, attribute and
 @do
 def add_relationship(left: Value, operator: str, right: Value, position: Position) -> Do[Value]:
     """The value is the right side, so that arrows chain; where that is empty, the left side stands in."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     operands = [distinct([_operand(reader, each) for each in flatten([side])]) for side in (left, right)]
     lefts, rights = (tuple([_end(each) for each in side]) for side in operands)
     ends = (rights, lefts) if operator[0] == "<" else (lefts, rights)
@@ -68,7 +68,7 @@ def _members(state: InterpreterState, end: RIdentifier | int, is_source: bool) -
 @do
 def apply_arrows() -> Do[ArrowPlaces]:
     """Resources that were given one array, by one body or one default, all gain what an arrow adds to it."""
-    reader, state = (yield from ask), (yield from get)
+    reader, state = yield from ask_and_get
     places: ArrowPlaces = {}
     grown: dict[Any, list[Value]] = {}
     for arrow in state.declarations.arrows:
@@ -115,13 +115,16 @@ def links(reader: InterpreterReader, state: InterpreterState, places: ArrowPlace
     resources = list(state.resources)
     found: dict[str, int] = {}
     for number, resource in enumerate(resources):
-        for name, kind, comes_first in () if resource.virtual else kinds:
-            if binding := resource.bindings.get(name):
-                for reference in [
-                    each if type(each) is str else ruby_text(each)
-                    for each in flatten([binding.value])
-                    if each is not None
-                ]:
+        bindings = resource.bindings
+        if resource.virtual or bindings.keys().isdisjoint(RELATIONSHIPS):
+            continue
+        for name, kind, comes_first in kinds:
+            if binding := bindings.get(name):
+                value = binding[0]
+                for each in flatten(value) if isinstance(value, ARRAY) else (value,):
+                    if each is None:
+                        continue
+                    reference = str(each) if type(each) is ResourceReference else ruby_text(each)
                     position = places.get((number, name, reference)) or binding.position or resource.position
                     if reference not in found:
                         try:

@@ -16,7 +16,7 @@ from language_puppet.interpreter.state import MAIN_CLASS, Bindings, InterpreterS
 from language_puppet.interpreter.tags import tags_if_valid, tags_of
 from language_puppet.pcore.inference import Iterator
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType
-from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of, new_array
+from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of, mapped_hash, new_array
 from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
 from language_puppet.values.table import extended
 
@@ -59,11 +59,9 @@ def as_attribute(value: Value) -> Value:
     if kind in _UNCHANGED:
         return value
     if isinstance(value, ARRAY):
-        return new_array([as_attribute(item) for item in value])
+        return new_array([item if type(item) is str else as_attribute(item) for item in value])
     if kind is Hash:
-        return Hash.of(
-            [(key if type(key) is str else as_attribute(key), as_attribute(item)) for key, item in value.items()]
-        )
+        return mapped_hash(as_attribute, value.items())
     if isinstance(value, CatalogEntryType):
         return ResourceReference(*identifier(value))
     if kind is int and not MIN_INTEGER <= value <= MAX_INTEGER:
@@ -84,15 +82,21 @@ def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
 
 def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Value, ...]:
     """The values of the attributes that identify a resource."""
-    implied, namevar = methods.implied_by(title), methods.namevar
-
-    def value_of(attribute: str) -> Value:
-        return (attribute in bindings and bindings[attribute][0]) or implied.get(attribute)
-
-    name = value_of(namevar) or value_of("name") or title
+    implied = methods.implied_by(title)
+    if (
+        bindings.keys().isdisjoint(methods.key_attributes)
+        and "name" not in bindings
+        and len(methods.key_attributes) == 1
+    ):
+        return (implied.get(methods.key_attributes[0]) or implied.get("name") or title,)
+    values = {
+        name: (name in bindings and bindings[name][0]) or implied.get(name)
+        for name in ("name", *methods.key_attributes)
+    }
+    name = values[methods.namevar] or values["name"] or title
     if len(methods.key_attributes) == 1:
         return (name,)
-    return tuple([name if each == "name" else value_of(each) or None for each in methods.key_attributes])
+    return tuple([name if each == "name" else values[each] or None for each in methods.key_attributes])
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
@@ -122,7 +126,9 @@ def new_resource(
     if rid.itype in state.declarations.defaulted:
         for table in default_tables(state, container.number, rid.itype):
             bindings = {**table, **bindings}
-    tags = tags_if_valid(rid.itype) | tags_if_valid(rid.iname if odd_title is None else "")
+    tags = tags_if_valid(rid.itype)
+    if odd_title is None and (more := tags_if_valid(rid.iname)):
+        tags |= more
     if "tag" in bindings:
         tags |= tags_of(bindings["tag"].value)
     fields = (
@@ -179,8 +185,9 @@ def add_resource(
         raise PuppetError(f"only a class can have a stage, and {rid} is not one")
     if number >= limits.MAX_RESOURCES:
         raise limits.exceeded("resources", limits.MAX_RESOURCES)
-    scope, scopes, resources, numbers, *rest = state
-    return record(InterpreterState, (scope, scopes, resources.append(resource), extended(numbers, addresses), *rest))  # type: ignore[no-any-return]
+    fields: list[Any] = list(state)
+    fields[2], fields[3] = state.resources.append(resource), extended(state.numbers, addresses)
+    return record(InterpreterState, fields)  # type: ignore[no-any-return]
 
 
 def duplicate(state: InterpreterState, second: Resource, first: Resource, address: tuple[Any, ...]) -> PuppetError:
@@ -211,7 +218,7 @@ def set_attributes(state: InterpreterState, number: int, added: Bindings) -> Int
     resource = state.resources[number]
     tags = resource.tags | tags_of(added["tag"].value) if "tag" in added else resource.tags
     return with_resource(
-        state, number, record(Resource, (resource.rid, {**resource.bindings, **added}, tags, *resource[3:]))
+        state, number, record(Resource, (resource.rid, {**resource.bindings, **added}, tags) + resource[3:])
     )
 
 

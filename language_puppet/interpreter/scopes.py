@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from language_puppet import limits
 from language_puppet.catalog.resource import Binding
@@ -114,22 +113,24 @@ def unknown_variable(
 
 def assign(state: InterpreterState, name: str, value: Value, position: Position | None) -> InterpreterState:
     variables, inner, outer, captures, depth, defaults, container = state.scope
-    earlier = (
-        variables.get(name) if outer is None else name in inner and inner[name] is not outer.get(name) and inner[name]
-    )
-    if earlier or name in RESERVED:
-        where = f", at {earlier.position}" if isinstance(earlier, Binding) and earlier.position else ""
-        raise PuppetError(
-            f"${name} is {'set by Puppet' if name in RESERVED else f'already assigned in this scope{where}'}", position
-        )
+    if (
+        name in variables if outer is None else name in inner and inner[name] is not outer.get(name)
+    ) or name in RESERVED:
+        raise _taken(name, (variables if outer is None else inner).get(name), position)
     added = {name: record(Binding, (value, position, container[2]))}
     if outer is None:
         variables = extended(variables, added)
     else:
         inner = extended(inner, added)
-    fields: list[Any] = list(state)
-    fields[0] = record(ScopeInformation, (variables, inner, outer, captures, depth, defaults, container))
-    return record(InterpreterState, fields)  # type: ignore[no-any-return]
+    scope = record(ScopeInformation, (variables, inner, outer, captures, depth, defaults, container))
+    return record(InterpreterState, (scope,) + state[1:])  # type: ignore[no-any-return]
+
+
+def _taken(name: str, earlier: Binding | None, position: Position | None) -> PuppetError:
+    if name in RESERVED:
+        return PuppetError(f"${name} is set by Puppet", position)
+    where = f", at {earlier.position}" if isinstance(earlier, Binding) and earlier.position else ""
+    return PuppetError(f"${name} is already assigned in this scope{where}", position)
 
 
 def captured(state: InterpreterState, captures: Captures | None) -> InterpreterState:
@@ -138,11 +139,10 @@ def captured(state: InterpreterState, captures: Captures | None) -> InterpreterS
 
 def switch(state: InterpreterState, scope: ScopeInformation) -> InterpreterState:
     """Makes `scope` the current one, in place of an older self or of another scope."""
-    fields: list[Any] = list(state)
-    current, fields[0] = state.scope, scope
+    current, scopes = state.scope, state.scopes
     if current.container is not scope.container:
-        fields[1] = state.scopes.set(current.container.number, current)
-    return record(InterpreterState, fields)  # type: ignore[no-any-return]
+        scopes = scopes.set(current.container.number, current)
+    return record(InterpreterState, (scope, scopes) + state[2:])  # type: ignore[no-any-return]
 
 
 def resume(state: InterpreterState, earlier: ScopeInformation) -> InterpreterState:
@@ -173,4 +173,4 @@ def new_scope(state: InterpreterState, container: CurContainer, variables: Bindi
     """Enters a new scope; `container.number` is `len(state.scopes)`."""
     scope = record(ScopeInformation, (variables, NOTHING, None, None, deeper(state), NOTHING, container))
     scopes = state.scopes.set(state.scope.container.number, state.scope).append(scope)
-    return record(InterpreterState, (scope, scopes, *state[2:]))  # type: ignore[no-any-return]
+    return record(InterpreterState, (scope, scopes) + state[2:])  # type: ignore[no-any-return]

@@ -108,7 +108,7 @@ class Declarations(NamedTuple):
 
     class_scopes: Mapping[str, int] = NOTHING
     classes: PVector[str] = pvector()
-    tags: frozenset[str] = frozenset()
+    tags: PVector[str] = pvector()  # of the catalog, with repeats
     containment: PVector[tuple[int, int, int]] = pvector()  # container, class, and how many resources there were
     overrides: PVector[ResRefOverride] = pvector()  # of resources that were not declared yet
     modifiers: PVector[ResourceModifier] = pvector()
@@ -143,11 +143,14 @@ def setter(kind: type[Record], field: str) -> Callable[[Record, Any], Record]:
     return replaced
 
 
-with_scope = setter(InterpreterState, "scope")
-with_declarations = setter(InterpreterState, "declarations")
+def with_scope(state: InterpreterState, scope: ScopeInformation) -> InterpreterState:
+    return record(InterpreterState, (scope,) + state[1:])  # type: ignore[no-any-return]
+
+
 with_rendered = setter(InterpreterState, "rendered")
 with_memo = setter(InterpreterState, "memo")
 with_variables = setter(ScopeInformation, "variables")
+with_depth = setter(ScopeInformation, "depth")
 with_captures = setter(ScopeInformation, "captures")
 _DECLARATION_PLACES = {name: place for place, name in enumerate(Declarations._fields)}
 
@@ -162,7 +165,9 @@ def declared(state: InterpreterState, **changes: Any) -> InterpreterState:
     fields = list(state.declarations)
     for name, value in changes.items():
         fields[_DECLARATION_PLACES[name]] = value
-    return with_declarations(state, record(Declarations, fields))
+    whole: list[Any] = list(state)
+    whole[4] = record(Declarations, fields)
+    return record(InterpreterState, whole)  # type: ignore[no-any-return]
 
 
 def logged(state: InterpreterState, entry: LogEntry) -> InterpreterState:

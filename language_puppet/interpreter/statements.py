@@ -114,27 +114,19 @@ def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
     ]
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        """Every body is evaluated before anything is declared. One titled `default` fills the gaps of the others."""
+        """Every body is evaluated before anything is declared."""
         try:
             what, state = declared_type(reader, state)
-            evaluated, shared, references = [], None, []
-            seen: set[Value] = set()
+            evaluated, references = [], []
             for title_step, attributes_step, place in bodies:
                 title, state = title_step(reader, state)
                 titles = [title] if type(title) is str and title else _titles(title, place)
-                for title in titles:
-                    if title in seen:
-                        raise PuppetError(f"the title '{title}' stands twice in this declaration")
-                    seen.add(title)
                 bindings, state = attributes_step(reader, state)
-                if DEFAULT in titles:
-                    titles.remove(DEFAULT)
-                    shared = bindings
                 evaluated.append((titles, bindings))
+            if len(evaluated) > 1 or type(title) is not str:
+                evaluated = _with_default_body(evaluated)
             for titles, bindings in evaluated:
-                titles, state = declare(
-                    reader, state, what, titles, shared | bindings if shared else bindings, node.form, position
-                )
+                titles, state = declare(reader, state, what, titles, bindings, node.form, position)
                 for title in titles:
                     references.append(ResourceType(what.name, title))
             return tuple(references), state
@@ -142,6 +134,19 @@ def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
             raise failure(fault, state, position) from None
 
     return step
+
+
+def _with_default_body(bodies: list[tuple[list[Value], Any]]) -> list[tuple[list[Value], Any]]:
+    """A body titled `default` fills the gaps of the others."""
+    seen = {}
+    for titles, bindings in bodies:
+        for title in titles:
+            if title in seen:
+                raise PuppetError(f"the title '{title}' stands twice in this declaration")
+            seen[title] = bindings
+    if DEFAULT not in seen:
+        return bodies
+    return [([each for each in titles if each is not DEFAULT], seen[DEFAULT] | bindings) for titles, bindings in bodies]
 
 
 @stages(ast.ResourceDefaults)
@@ -224,7 +229,7 @@ def _query_value(node: ast.Node, source: Source) -> InterpreterMonad[Any]:
     def refuse(_: Value) -> Value:
         raise PuppetError("a collector's query can only hold strings, numbers, Booleans, variables and references")
 
-    if isinstance(node, ast.Literal | ast.Name | ast.Variable | ast.Interpolation):
+    if isinstance(node, (ast.Literal, ast.Name, ast.Variable, ast.Interpolation)):
         return _action(node, source)
     return _action(node, source).map(as_attribute if isinstance(node, ast.Access) else refuse)
 

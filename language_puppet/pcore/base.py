@@ -160,6 +160,6 @@ def written(value: Value, style: Style = Style()) -> str:  # noqa: B008
         return f"[{', '.join(written(item, style) for item in value)}]"
     if type(value) is Hash:
         return f"{{{', '.join(f'{written(key, style)} => {written(item, style)}' for key, item in value.items())}}}"
-    if isinstance(value, str | Version | VersionRange | TimeData) and type(value) is not Word:
+    if isinstance(value, (str, Version, VersionRange, TimeData)) and type(value) is not Word:
         return quoted(str(value))
     return "undef" if value is None else interpolated(value)

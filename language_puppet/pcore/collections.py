@@ -48,7 +48,7 @@ class CollectionType(Container):
 
 def _counts_as_written(container: Container) -> Size:
     """Here Puppet counts a Struct's optional keys as present, and takes a bare Tuple to be empty."""
-    if isinstance(container, StructType | TupleType) and not container.size:
+    if isinstance(container, (StructType, TupleType)) and not container.size:
         return Size(len(container.members), len(container.members))
     return container.counts
 
@@ -75,7 +75,7 @@ class ArrayType(Container):
         return self.element is ANY or _all_fit(self.element, value)
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
-        if not isinstance(other, ArrayType | TupleType) or not self.counts.covers(_counts_as_written(other)):
+        if not isinstance(other, (ArrayType, TupleType)) or not self.counts.covers(_counts_as_written(other)):
             return False
         elements = other.members if isinstance(other, TupleType) else (other.element,)
         return all(self.element.covers(element, assumed) for element in elements)
@@ -116,7 +116,7 @@ class TupleType(Container):
         return all(member.accepts(item) for item, member in zip(value, self.places()))
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
-        if not isinstance(other, ArrayType | TupleType) or not self.counts.covers(other.counts):
+        if not isinstance(other, (ArrayType, TupleType)) or not self.counts.covers(other.counts):
             return False
         if isinstance(other, ArrayType):
             theirs = (other.element,) * min(len(self.members), other.counts.high)
@@ -153,12 +153,12 @@ class HashType(Container):
     def accepts(self, value: Value) -> bool:
         if type(value) is not Hash or (self.size and not self.size.holds(len(value))):
             return False
-        return (self.key is ANY or _all_fit(self.key, value)) and (
+        return (self.key is ANY or _all_fit(self.key, value if value.wraps_keys else value.entries)) and (
             self.value is ANY or _all_fit(self.value, value.entries.values())
         )
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
-        if not isinstance(other, HashType | StructType) or not self.counts.covers(_counts_as_written(other)):
+        if not isinstance(other, (HashType, StructType)) or not self.counts.covers(_counts_as_written(other)):
             return False
         if isinstance(other, HashType):
             return self.key.covers(other.key, assumed) and self.value.covers(other.value, assumed)
@@ -197,9 +197,10 @@ class StructType(Container):
         if type(value) is not Hash:
             return False
         for key, item in value.entries.items():
-            if key not in self.members or not self.members[key].type.accepts(item):
+            member = self.members.get(key)
+            if not member or (type(item) not in member.type.sure and not member.type.accepts(item)):
                 return False
-        return all(map(value.entries.__contains__, self.required))
+        return value.entries.keys() >= self.required
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
         if isinstance(other, StructType):

@@ -68,13 +68,13 @@ def new(wanted: DataType, arguments: Sequence[Value]) -> Value:
 
 
 def _create(wanted: DataType, arguments: Sequence[Value]) -> Value:
-    if isinstance(wanted, OptionalType | NotUndefType) and wanted.inner:
+    if isinstance(wanted, (OptionalType, NotUndefType)) and wanted.inner:
         return _create(wanted.inner.resolved(), arguments)
     if isinstance(wanted, NotUndefType) and len(arguments) == 1:
         return arguments[0]
     if isinstance(wanted, InitType):
         return wanted.create(arguments)
-    if isinstance(wanted, ObjectType | ObjectExtension):
+    if isinstance(wanted, (ObjectType, ObjectExtension)):
         return _object(wanted.base if isinstance(wanted, ObjectExtension) else wanted, arguments)
     for signature, make in _ways(wanted.name):
         if signature.takes(arguments):

@@ -27,7 +27,7 @@ def mismatch(expected: DataType, value: Value, path: str = "") -> str:
     if isinstance(shape, OptionalType) and shape.inner:
         shape = shape.inner.resolved()
     parts: list[tuple[Value, DataType, Value]] = []
-    if isinstance(value, ARRAY) and isinstance(shape, ArrayType | TupleType):
+    if isinstance(value, ARRAY) and isinstance(shape, (ArrayType, TupleType)):
         types = shape.places() if isinstance(shape, TupleType) else [shape.element] * len(value)
         parts = list(zip(range(len(value)), types, value))
     elif type(value) is Hash and isinstance(shape, HashType):

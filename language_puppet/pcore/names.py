@@ -99,7 +99,7 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
             if isinstance(base, TypeReference):
                 return TypeReference(name + str(collections.TupleType(arguments)).removeprefix("Tuple"))
             return (
-                _entry(base, arguments) if isinstance(base, ClassType | ResourceType) else specialize(base, arguments)
+                _entry(base, arguments) if isinstance(base, (ClassType, ResourceType)) else specialize(base, arguments)
             )
         case ast.Literal(value) | ast.Name(value) | ast.Heredoc(_, ast.Literal(value)):
             return value

@@ -24,10 +24,10 @@ class ScalarType(DataType):
     sure = frozenset([str, int, float, bool])
 
     def accepts(self, value: Value) -> bool:
-        return isinstance(value, str | int | float | Regexp | TimeData | Version | VersionRange)
+        return isinstance(value, (str, int, float, Regexp, TimeData, Version, VersionRange))
 
     def covers_single(self, other: DataType, assumed: Assumed) -> bool:
-        return isinstance(other, ScalarType | SemVerRangeType)
+        return isinstance(other, (ScalarType, SemVerRangeType))
 
 
 class ScalarDataType(ScalarType):

@@ -33,7 +33,7 @@ class Signature:
         for place, sure, accepts in self.checks:
             if place < count and type(arguments[place]) not in sure and not accepts(arguments[place]):
                 return False
-        return self.rest is None or all(map(self.rest, arguments[len(self.types) :]))
+        return self.rest is None or count <= len(self.types) or all(map(self.rest, arguments[len(self.types) :]))
 
     def as_tuple(self) -> TupleType:
         return TupleType(self.types, Size(self.fewest, self.most))

@@ -97,7 +97,7 @@ def _struct(keys: Keys) -> DataType:
         if isinstance(key, str) and key:
             members[key] = StructMember(value, value.covers(UNDEF))
         else:
-            named = key.inner if isinstance(key, OptionalType | NotUndefType) else key
+            named = key.inner if isinstance(key, (OptionalType, NotUndefType)) else key
             if not isinstance(named, scalars.TextType) or len(named.known) != 1:
                 raise _Misfit
             members[named.known[0]] = StructMember(value, isinstance(key, OptionalType))
@@ -106,7 +106,7 @@ def _struct(keys: Keys) -> DataType:
 
 def _is_callable(key: Value) -> bool:
     key = key.resolved() if isinstance(key, DataType) else key
-    if isinstance(key, VariantType | OptionalType):
+    if isinstance(key, (VariantType, OptionalType)):
         return all(map(_is_callable, key.arguments() or [None]))
     return isinstance(key, CallableType)
 

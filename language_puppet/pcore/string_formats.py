@@ -157,7 +157,7 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
         return form.choose("an Object", {"p": lambda: _object(value, level), "sq": lambda: str(value)})
     if isinstance(value, str):
         return _string(value, form)
-    if isinstance(value, DataType | ResourceReference):
+    if isinstance(value, (DataType, ResourceReference)):
         return form.choose(
             "a Type", {"s": lambda: form.printed(f'"{value}"' if form.alt else value), "p": lambda: form.printed(value)}
         )
@@ -218,7 +218,7 @@ def _object(value: Value, level: int | None) -> str:
         brackets, lines = "{}", [f"{written(key)} => {_object(item, level + 1)}" for key, item in value.items()]
     elif isinstance(value, ARRAY) and (
         sum(len(written(item)) for item in value) >= 100 - 2 * level
-        or any(item and not isinstance(item, str | int | float) for item in value)
+        or any(item and not isinstance(item, (str, int, float)) for item in value)
     ):
         brackets, lines = "[]", [_object(item, level + 1) for item in value]
     else:

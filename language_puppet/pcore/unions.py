@@ -134,7 +134,7 @@ class VariantType(DataType):
         for belongs, merge in _MERGES:
             if len(alike := list(filter(belongs, members))) > 1:
                 others, merged = [member for member in members if not belongs(member)], merge(alike)
-                members = merged + others if isinstance(alike[0], RangeType | SemVerType) else others + merged
+                members = merged + others if isinstance(alike[0], (RangeType, SemVerType)) else others + merged
         return variant(members)
 
 

@@ -6,12 +6,15 @@ import contextlib
 import os
 import select
 import subprocess
+import time
 import weakref
 from collections.abc import Sequence
 
 from language_puppet.errors import PuppetError
 
 _PUPPETS_RUBY = "/opt/puppetlabs/puppet/bin/ruby"
+_WATCHED_SECONDS = 0.0005  # most replies come sooner than a process that has gone to sleep would wake
+_ROOMY_HEAP = {"RUBY_GC_HEAP_INIT_SLOTS": "150000"}
 _SHIM = os.path.join(os.path.dirname(__file__), "shim", "worker.rb")
 
 
@@ -26,7 +29,9 @@ class Process:
         for program in [ruby] if ruby else ["ruby", _PUPPETS_RUBY]:
             with contextlib.suppress(OSError):
                 command = [program, "--disable-gems", "--disable-did_you_mean", "-W0", "-Eutf-8", _SHIM, *load_path]
-                self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                self._child = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ROOMY_HEAP | os.environ
+                )
                 break
         else:
             advice = "install Ruby 2.7 or later (on Debian: apt install ruby), or name one with --ruby"
@@ -43,7 +48,10 @@ class Process:
         with contextlib.suppress(BrokenPipeError):
             self._input.write(line)
             self._input.flush()
-        if not self._poll.poll(self._seconds * 1000):
+        patience = time.perf_counter() + _WATCHED_SECONDS
+        while not (is_ready := self._poll.poll(0)) and time.perf_counter() < patience:
+            os.sched_yield()
+        if not is_ready and not self._poll.poll(self._seconds * 1000):
             raise WorkerLost(
                 f"{subject} ran for more than {self._seconds:g} seconds, which is the limit for Ruby", kind="limit"
             )

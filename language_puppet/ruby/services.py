@@ -125,7 +125,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
         lambda reader, _, type_name, title, name: name in allowed_attributes(reader, RIdentifier(type_name, title))
     ),
     "classes": _query(lambda _, state: tuple(state.declarations.classes)),
-    "tags": _query(lambda _, state: tuple(sorted(state.declarations.tags))),
+    "tags": _query(lambda _, state: tuple(sorted(set(state.declarations.tags)))),
     "kind_of_type": _query(_kind_of_type),
     "node": _query(lambda reader, _: (reader.node.name, reader.node.environment)),
     "setting": _query(_setting),

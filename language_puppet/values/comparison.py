@@ -6,7 +6,7 @@ from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.regexp import Captures, Regexp
-from language_puppet.values.model import ARRAY, DEFAULT, NUMBER, Binary, Hash, PuppetType, Value, encode
+from language_puppet.values.model import ARRAY, ATOMS, DEFAULT, NUMBER, Binary, Hash, PuppetType, Value, encode
 from language_puppet.values.text import downcase, fold_case, shown
 from language_puppet.values.times import TimeData
 from language_puppet.values.versions import Version, VersionRange
@@ -24,6 +24,8 @@ def equal(left: Value, right: Value) -> bool:
         if type(right) is not Hash or len(left) != len(right):
             return False
         return all(equal(right.entries.get(key), item) for key, item in left.entries.items())
+    if type(left) in ATOMS and type(right) in ATOMS:
+        return left is right or (left == right and type(left) is not bool and type(right) is not bool)
     return left is right or (left is not None and identical(left, right))
 
 
@@ -104,9 +106,9 @@ def _all_match(pairs: Any) -> Matched:
 
 def contains(container: Value, wanted: Value) -> Matched:
     if isinstance(container, ARRAY) or type(container) is Hash:
-        if isinstance(wanted, str | Version):
+        if isinstance(wanted, (str, Version)):
             found = (matches(wanted, item) for item in container)
-        elif isinstance(wanted, Regexp | PuppetType):
+        elif isinstance(wanted, (Regexp, PuppetType)):
             found = (matches(item, wanted) for item in container)
         else:
             found = (equal(item, wanted) for item in container)
@@ -116,7 +118,7 @@ def contains(container: Value, wanted: Value) -> Matched:
             return downcase(wanted) in downcase(container)
         return type(wanted) is Regexp and matches(container, wanted)
     if type(container) is Binary:
-        if isinstance(wanted, str | Binary):
+        if isinstance(wanted, (str, Binary)):
             return (encode(wanted) if isinstance(wanted, str) else wanted.data) in container.data
         return type(wanted) in NUMBER and wanted in list(container.data)
     return type(container) is VersionRange and container.holds(wanted)

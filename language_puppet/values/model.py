@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from enum import Enum
 from typing import Any, TypeAlias
 
@@ -95,7 +95,7 @@ class _Key:
 
 def key_of(value: Value) -> Any:
     """Equal for exactly those values that are one hash key in Puppet: case counts, and 1 is not 1.0."""
-    return value if type(value) in _OWN_KEYS or isinstance(value, Rich | str) else _Key(value)
+    return value if type(value) in _OWN_KEYS or isinstance(value, (Rich, str)) else _Key(value)
 
 
 class Hash(Mapping[Any, Any]):
@@ -240,6 +240,18 @@ def new_array(items: Iterable[Value]) -> Array:
     return tuple(items) or _EmptyArray()
 
 
+def mapped_hash(change: Callable[[Value], Value], pairs: Iterable[Any]) -> Hash:
+    """A new hash with `change` applied to its keys and values. It must leave a string as it is."""
+    entries = {}
+    wraps_keys = False
+    for key, item in pairs:
+        if type(key) is not str:
+            key = key_of(change(key))
+            wraps_keys = wraps_keys or type(key) is _Key
+        entries[key] = item if type(item) is str else change(item)
+    return Hash(entries, wraps_keys)
+
+
 def is_true(value: Value) -> bool:
     return value is not None and value is not False
 
@@ -286,9 +298,9 @@ def from_python(data: Any) -> Value:
     if type(data) in ATOMS:
         return data
     if isinstance(data, Mapping):
-        return Hash.of([(from_python(key), from_python(item)) for key, item in data.items()])
-    if isinstance(data, list | tuple | VECTOR):
+        return mapped_hash(from_python, data.items())
+    if isinstance(data, (list, tuple, VECTOR)):
         return tuple([from_python(item) for item in data])
-    if isinstance(data, Rich | Keyword | str | Regexp):
+    if isinstance(data, (Rich, Keyword, str, Regexp)):
         return data
     raise PuppetError(f"a Python {type(data).__name__} is not a value that Puppet has")

@@ -120,7 +120,7 @@ def _format_integer(number: int, letter: str, flags: str, width: int, precision:
 
 
 def _format_float(value: Value, letter: str, flags: str, width: int, precision: int | None) -> str:
-    if not (type(value) in NUMBER or isinstance(value, str | TimeData)):
+    if not (type(value) in NUMBER or isinstance(value, (str, TimeData))):
         raise PuppetError(f"{shown(value)} cannot be formatted as a number")
     number = strict_float(value) if isinstance(value, str) else float(value)
     prefix = _sign(math.copysign(1, number) < 0, flags)

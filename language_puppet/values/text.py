@@ -22,6 +22,8 @@ def interpolated(value: Value) -> str:
         return value
     if value is None:
         return ""
+    if type(value) is int:
+        return str(value)
     if type(value) is bool:
         return "true" if value else "false"
     if type(value) is float:
@@ -50,6 +52,8 @@ def float_text(number: float) -> str:
 
 
 def ruby_text(value: Value) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, ARRAY) or type(value) is Hash:
         return inspected(value)
     return value.ruby_text() if hasattr(value, "ruby_text") else interpolated(value)
