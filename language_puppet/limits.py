@@ -19,7 +19,7 @@ MAX_TEXT = 100_000_000  # characters in one string
 
 _PYTHON_FRAMES = 16_000
 _MANY_YOUNG = 2000
-_SPARED_BETWEEN_COLLECTIONS = 3_000_000
+_COMPILES_BETWEEN_COLLECTIONS = 100
 _spared = 0
 _lock = threading.Lock()
 _before: list[tuple[int, bool]] = []
@@ -60,10 +60,9 @@ def _spare_young_objects() -> None:
     That never prompts a full collection, so one is made here once in a long while.
     """
     global _spared
-    young = gc.get_count()[0]
-    if young > _MANY_YOUNG and not gc.get_freeze_count():
+    if gc.get_count()[0] > _MANY_YOUNG and not gc.get_freeze_count():
         gc.freeze()
         gc.unfreeze()
-        if (_spared := _spared + young) > _SPARED_BETWEEN_COLLECTIONS:
+        if (_spared := _spared + 1) > _COMPILES_BETWEEN_COLLECTIONS:
             _spared = 0
             gc.collect()

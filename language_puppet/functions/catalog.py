@@ -13,9 +13,9 @@ from language_puppet.interpreter.collectors import add_collection
 from language_puppet.interpreter.declarations import declarable, declare
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, ask, do, get
 from language_puppet.interpreter.reader import Call, InterpreterReader
-from language_puppet.interpreter.resources import as_bindings, find, identifier, resource_type
+from language_puppet.interpreter.resources import find, identifier, resource_type
 from language_puppet.interpreter.state import InterpreterState, ResourceModifier, with_resource
-from language_puppet.interpreter.statements import settings_from
+from language_puppet.interpreter.statements import bindings_from
 from language_puppet.interpreter.tags import tags_of
 from language_puppet.pcore.mismatch import described
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType, TypeType
@@ -53,12 +53,12 @@ def _realize(call: Call, *references: Value) -> InterpreterMonad[None]:
 def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
     instances, defaults = legacy((*tables, EMPTY_HASH)[:2])
     name, origin = type_name.removeprefix("@").removeprefix("@"), (yield from get).scope.container.source
-    shared = as_bindings(settings_from(defaults, None, origin))
+    shared = bindings_from(defaults, None, origin)
     for title, attributes in instances.items():
         titles: Sequence[Value] = title if isinstance(title, ARRAY) else (title,)
         if not all(isinstance(each, (str, int, float)) for each in titles):
             raise PuppetError(f"a title must be a string, but got {described(title)}")
-        bindings = shared | as_bindings(settings_from(attributes, None, origin))
+        bindings = shared | bindings_from(attributes, None, origin)
         yield from _declare(
             declarable((yield from ask), name), titles, bindings, type_name.removesuffix(name), call.position
         )

@@ -8,7 +8,7 @@ from language_puppet import limits
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.containers import contained, evaluate_class, find_class
-from language_puppet.interpreter.monad import Do, ask, ask_and_get, do, get, modify
+from language_puppet.interpreter.monad import Do, ask, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.resources import add_resource, new_resource, set_attributes
 from language_puppet.interpreter.state import NOTHING, Bindings, InterpreterState, declared, setter
@@ -19,6 +19,8 @@ _with_source = setter(Resource, "source")
 
 def lineage(reader: InterpreterReader, definition: Container) -> list[Container]:
     """A class, its parent, and so on."""
+    if not definition.parent:
+        return [definition]
     chain = {definition.name: definition}
     while definition.parent:
         definition = find_class(reader, definition.parent)
@@ -68,8 +70,8 @@ def include(names: Sequence[str], position: Position | None) -> Do[list[int]]:
     older = [each for each in definitions if each.name in state.declarations.class_scopes]
     newer = [each for each in definitions if each.name not in state.declarations.class_scopes]
     for definition in newer:
-        yield from modify(add_class, reader, definition, position)
-    state = yield from get
+        state = add_class(state, reader, definition, position)
+    yield from put(state) if newer else ()
     numbers = [state.numbers[RIdentifier.of("Class", each.name)] for each in older + newer]
     for definition, number in zip(newer, numbers[len(older) :]):
         yield from evaluate_class(number, definition, state.resources[number])

@@ -84,7 +84,8 @@ def _variable(node: ast.Variable, source: Source) -> Step:
 
     def nearby(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         scope = state.scope
-        binding = scope.locals.get(name) or scope.variables.get(name)
+        inner = scope.locals
+        binding = inner[name] if name in inner else scope.variables.get(name)
         return (binding[0], state) if type(binding) is Binding else anywhere(reader, state)
 
     return nearby if search is scopes.lookup_unqualified else anywhere

@@ -89,8 +89,7 @@ class InterpreterMonad(Generic[A]):
 
     def __iter__(self) -> Do[A]:
         """Do-notation: `value = yield from action`."""
-        value: A = yield self.step
-        return value
+        return (yield self.step)  # type: ignore[no-any-return]
 
     @staticmethod
     def pure(value: B) -> InterpreterMonad[B]:
@@ -107,7 +106,14 @@ class InterpreterMonad(Generic[A]):
         return InterpreterMonad(step)
 
     def map(self, change: Callable[[A], B]) -> InterpreterMonad[B]:
-        return self.bind(lambda value: InterpreterMonad.pure(change(value)))
+        def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+            value, state = self.step(reader, state)
+            try:
+                return change(value), state
+            except PuppetError as error:
+                raise Abort(error, state) from None
+
+        return InterpreterMonad(step)
 
     def local(self, change: Callable[[InterpreterReader], InterpreterReader]) -> InterpreterMonad[A]:
         return InterpreterMonad(lambda reader, state: self.step(change(reader), state))

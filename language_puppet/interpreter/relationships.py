@@ -28,14 +28,19 @@ ArrowPlaces = dict[tuple[int, str, str], Position]  # by resource, attribute and
 def add_relationship(left: Value, operator: str, right: Value, position: Position) -> Do[Value]:
     """The value is the right side, so that arrows chain; where that is empty, the left side stands in."""
     reader, state = yield from ask_and_get
-    operands = [distinct([_operand(reader, each) for each in flatten([side])]) for side in (left, right)]
-    lefts, rights = (tuple([_end(each) for each in side]) for side in operands)
+    operands = _operands(reader, left), _operands(reader, right)
+    lefts, rights = tuple(map(_end, operands[0])), tuple(map(_end, operands[1]))
     ends = (rights, lefts) if operator[0] == "<" else (lefts, rights)
     arrow = Arrow(*ends, "notify" if "~" in operator else "before", position)
     yield from put(declared(state, arrows=state.declarations.arrows.append(arrow)))
     if len(rights) == 1 and isinstance(rights[0], int):
         yield from modify(with_modifier, rights[0], state.declarations.modifiers[rights[0]]._replace(if_empty=lefts))
     return operands[1] or operands[0]
+
+
+def _operands(reader: InterpreterReader, side: Value) -> tuple[Value, ...]:
+    operands = [_operand(reader, each) for each in flatten([side])]
+    return distinct(operands) if len(operands) > 1 else tuple(operands)
 
 
 def _operand(reader: InterpreterReader, value: Value) -> Value:
@@ -82,12 +87,14 @@ def apply_arrows() -> Do[ArrowPlaces]:
                 start = list(value) if isinstance(value, ARRAY) else [] if value is None else [value]
                 grown.setdefault(_array_identity(state, number, arrow.attribute), start).extend(references)
                 places |= {(number, arrow.attribute, reference): arrow.position for reference in references}
-    for attribute in ("before", "notify") if grown else ():
-        for number, resource in enumerate(state.resources):
+    resources = list(state.resources) if grown else ()
+    for attribute in ("before", "notify"):
+        for number, resource in enumerate(resources):
             may_grow = attribute in resource.bindings or (number, attribute) in grown
             if may_grow and (values := grown.get(_array_identity(state, number, attribute))):
-                earlier = resource.bindings.get(attribute, Binding(None))
-                yield from modify(set_attributes, number, {attribute: Binding(tuple(values), *earlier[1:])})
+                earlier = resource.bindings.get(attribute) or (None, None, "")
+                state = set_attributes(state, number, {attribute: record(Binding, (tuple(values), *earlier[1:]))})
+    yield from put(state)
     return places
 
 

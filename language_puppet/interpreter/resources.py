@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from language_puppet import limits
@@ -21,6 +22,7 @@ from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
 from language_puppet.values.table import extended
 
 _UNCHANGED = frozenset((str, bool, float, type(None)))
+_TEXT_OR_UNDEF = frozenset((str, type(None)))
 
 
 def resource_type(reader: InterpreterReader, name: str) -> PuppetTypeMethods | Container | None:
@@ -48,9 +50,14 @@ def identifier(reference: CatalogEntryType | ResourceReference) -> RIdentifier:
     if isinstance(reference, ClassType) and reference.title is not None:
         return RIdentifier.of("Class", reference.title)
     if isinstance(reference, ResourceType) and reference.type_name:
-        type_name, title = reference.type_name.lower().removeprefix("::"), reference.title or ""
-        return RIdentifier.of(type_name, title.removeprefix("::") if type_name == "class" else title)
+        return _identifier(reference.type_name, reference.title or "")
     raise PuppetError(f"{reference} needs a name in brackets here")
+
+
+@lru_cache(maxsize=16384)
+def _identifier(type_name: str, title: str) -> RIdentifier:
+    type_name = type_name.lower().removeprefix("::")
+    return RIdentifier.of(type_name, title.removeprefix("::") if type_name == "class" else title)
 
 
 def as_attribute(value: Value) -> Value:
@@ -62,6 +69,8 @@ def as_attribute(value: Value) -> Value:
         return new_array([item if type(item) is str else as_attribute(item) for item in value])
     if kind is Hash:
         return mapped_hash(as_attribute, value.items())
+    if kind is ResourceReference:
+        return value
     if isinstance(value, CatalogEntryType):
         return ResourceReference(*identifier(value))
     if kind is int and not MIN_INTEGER <= value <= MAX_INTEGER:
@@ -100,7 +109,9 @@ def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Va
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
-    return (type_name, *[part if part is None or type(part) is str else key_of(part) for part in flatten([key])])
+    if type(key) is tuple and _TEXT_OR_UNDEF.issuperset(map(type, key)):
+        return (type_name, *key)
+    return (type_name, *map(key_of, flatten([key])))
 
 
 def find(reader: InterpreterReader, state: InterpreterState, rid: RIdentifier) -> int | None:
@@ -176,7 +187,7 @@ def add_resource(
         }
     if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
         key = _key(methods, rid.iname, bindings)
-        if key != (rid.iname,) and any(key):
+        if key != (rid[1],) and any(key):
             addresses[_address(rid.itype, key)] = number
     for address in addresses:
         if address in state.numbers:

@@ -21,7 +21,7 @@ from language_puppet.interpreter.state import (
 )
 from language_puppet.regexp import Captures
 from language_puppet.values.model import ABSENT, Value
-from language_puppet.values.table import extended
+from language_puppet.values.table import as_dict, extended
 
 RESERVED = ("facts", "trusted", "server_facts")
 _ALWAYS_KNOWN = ("module_name", "caller_module_name")
@@ -76,9 +76,9 @@ def lookup_at_top(state: InterpreterState, name: str) -> Value:
 
 def lookup_in_class(owner: str, state: InterpreterState, name: str) -> Value:
     """A class shows its own variables and those that it inherits, but not those of the node or the top."""
-    number = state.declarations.class_scopes.get(owner)
+    number, current = state.declarations.class_scopes.get(owner), state.scope
     while number is not None:
-        scope = state.scope if state.scope.container.number == number else state.scopes[number]
+        scope = current if current.container.number == number else state.scopes[number]
         if binding := scope.variables.get(name) or scope.locals.get(name):
             return binding[0]
         number = scope.container.enclosing if scope.container.inherits else None
@@ -90,8 +90,8 @@ def lookup_in_class(owner: str, state: InterpreterState, name: str) -> Value:
 def visible_variables(state: InterpreterState) -> dict[str, Binding]:
     visible: dict[str, Binding] = {}
     for scope in reversed(list(enclosing_scopes(state))):
-        visible.update(scope.variables.items())
-        visible.update(scope.locals.items())
+        visible.update(as_dict(scope.variables))
+        visible.update(as_dict(scope.locals))
     return {name: binding for name, binding in visible.items() if type(binding) is Binding}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from language_puppet.catalog.resource import Binding, RIdentifier
@@ -14,7 +15,7 @@ from language_puppet.interpreter.overrides import add_override
 from language_puppet.interpreter.queries import comparison
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.relationships import add_relationship
-from language_puppet.interpreter.resources import as_attribute, as_bindings, identifier, known_resource_type
+from language_puppet.interpreter.resources import as_attribute, identifier, known_resource_type
 from language_puppet.interpreter.staging import remembered, stage, stage_part, stages, start_of
 from language_puppet.interpreter.state import (
     InterpreterState,
@@ -59,9 +60,10 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
                 if evaluate:
                     value, state = evaluate(reader, state)
                     if name == "*":
-                        bindings = as_bindings(
-                            [*(Setting(*pair) for pair in bindings.items()), *settings_from(value, position, origin)]
-                        )
+                        more = bindings_from(value, position, origin)
+                        if twice := more.keys() & bindings.keys():
+                            raise PuppetError(f"the attribute '{min(twice)}' is set twice")
+                        bindings |= more
                         continue
                     value = value if type(value) is str else as_attribute(value)
                 if name in bindings:
@@ -74,10 +76,12 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
     return step
 
 
-def settings_from(attributes: Value, position: Position | None, origin: str) -> list[Setting]:
-    if type(attributes) is not Hash or not all(isinstance(name, str) for name in attributes):
+def bindings_from(attributes: Value, position: Position | None, origin: str) -> dict[str, Binding]:
+    if type(attributes) is not Hash or not all(map(isinstance, attributes.entries, repeat(str))):
         raise PuppetError(f"attributes must come as a hash from names to values, but got {described(attributes)}")
-    return [Setting(name, Binding(as_attribute(value), position, origin)) for name, value in attributes.items()]
+    return {
+        name: record(Binding, (as_attribute(value), position, origin)) for name, value in attributes.entries.items()
+    }
 
 
 def _type_name(value: Value) -> str:

@@ -30,7 +30,7 @@ from language_puppet.ruby.worker import Worker
 from language_puppet.values.model import ABSENT, Value, encode
 
 _READS_ANY_VARIABLE = re.compile(r"instance_variable|\bbinding\b|eval\b")
-_NAMED_VARIABLE = re.compile(r"""@([a-zA-Z_]\w*)|scope(?:\[|\.lookupvar\()["'](\w*::[\w:]+)["']""", re.ASCII)
+_NAMED_VARIABLE = re.compile(r"""@([a-zA-Z_]\w*)|scope(?:\[|\.lookupvar\()["']([a-z_:][\w:]*)["']""", re.ASCII)
 
 
 class Bridge:

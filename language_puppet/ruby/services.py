@@ -42,14 +42,8 @@ def _set_variable(_: InterpreterReader, state: InterpreterState, call: Call, nam
 
 def _variables_but_facts(reader: InterpreterReader, state: InterpreterState) -> Hash:
     """Ruby is sent the facts only once in a compile."""
-    facts = reader.node.facts.entries
-    return Hash(
-        {
-            name: each[0]
-            for name, each in scopes.visible_variables(state).items()
-            if each[0] is not facts.get(name, ABSENT)
-        }
-    )
+    facts, visible = reader.node.facts.entries, scopes.visible_variables(state)
+    return Hash({name: each[0] for name, each in visible.items() if each[0] is not facts.get(name, ABSENT)})
 
 
 def _described(resource: Resource) -> Hash:

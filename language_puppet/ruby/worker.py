@@ -23,6 +23,8 @@ from language_puppet.values.model import Value
 if TYPE_CHECKING:
     from language_puppet.ruby.process import Process
 
+_decoder = json.JSONDecoder()
+
 
 class Worker:
     """`ruby` is a program, True for the usual one, or False to forbid Ruby."""
@@ -59,7 +61,7 @@ class Worker:
                 self._process = Process(
                     None if self._ruby is True else self._ruby, self._load_path(), self._seconds, subject
                 )
-            return json.loads(self._process.exchange(self._codec.dumps(message), subject))
+            return _decoder.raw_decode(self._process.exchange(self._codec.dumps(message), subject).decode())[0]
         except BaseException:
             self.close()
             raise

@@ -61,4 +61,6 @@ def extended(table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
 
 def as_dict(table: Mapping[K, V]) -> dict[K, V]:
     """The entries in a dict that the caller must not change."""
+    if type(table) is _Layered:
+        return table.shared | table.later
     return table if type(table) is dict else dict(table.items())

@@ -40,7 +40,7 @@ module Puppet::Parser
     alias []= setvar
 
     def to_hash(*)
-      (Shim.request.variables[[@__where]] ||= Shim::Wire.facts.merge(ask('variables')).compact).dup
+      (Shim.request.variables[[@__where]] ||= Shim::Wire.facts.merge(ask('variables')).compact).merge
     end
 
     def call_function(name, arguments, &block)

@@ -52,15 +52,21 @@ module Shim::Operations
   # An inline template goes by the digest of its text.
   def self.render(key, names, *values)
     file = key if key.start_with?('/')
-    template = TEMPLATES[key] ||= begin
-      Puppet::Parser::TemplateWrapper.compiled(ERB.new(Shim::SOURCES.fetch(key), trim_mode: '-').src.dup.force_encoding('UTF-8'), file || '(erb)')
-    end
-    wrapper = Puppet::Parser::TemplateWrapper.new(file)
+    wrapper = (TEMPLATES[key] ||= template_class(Shim::SOURCES.fetch(key), file)).new(file)
     wrapper.scope.to_hash.each { |name, value| wrapper.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) } unless names
+    known = Shim.request.variables
     names&.zip(values) do |name, value|
-      Shim.request.variables[name] = [value]
+      known[name] = [value]
       wrapper.instance_variable_set("@#{name}", value) unless value.nil? || name.include?(':')
     end
-    wrapper.instance_exec(&template).dup.force_encoding('UTF-8')
+    wrapper.__render__.dup.force_encoding('UTF-8')
+  end
+
+  # A method is far quicker than `instance_exec`, but what a template defines must go when it has run.
+  def self.template_class(source, file)
+    code = ERB.new(source, trim_mode: '-').src.dup.force_encoding('UTF-8')
+    template = Puppet::Parser::TemplateWrapper.compiled(code, file || '(erb)')
+    body = source.match?(/\b(?:def|alias|undef|return)\b|eval/) ? proc { instance_exec(&template) } : template
+    Class.new(Puppet::Parser::TemplateWrapper) { define_method(:__render__, &body) }
   end
 end

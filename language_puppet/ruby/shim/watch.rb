@@ -5,20 +5,23 @@ module Shim
   class Watch
     def initialize
       @roots = []
+      @snapshots = []
     end
 
     def add(value)
-      @roots << [value, snapshot(value, [])]
+      @roots << value
+      @snapshots << snapshot(value, [])
       value
     end
 
     # Each is a value's number, the number of its part, and what that part is now.
     def changes
       found = []
-      @roots.each_with_index do |root, number|
-        before = found.size
-        root[1].each_with_index { |(part, copy), place| found << [number, place, Wire.encode(part)] unless same?(part, copy) }
-        root[1] = snapshot(root[0], []) if found.size > before
+      @snapshots.each_with_index do |parts, number|
+        next if parts.all? { |part, copy| same?(part, copy) }
+
+        parts.each_with_index { |(part, copy), place| found << [number, place, Wire.encode(part)] unless same?(part, copy) }
+        @snapshots[number] = snapshot(@roots[number], [])
       end
       found
     end
@@ -27,14 +30,14 @@ module Shim
 
     def snapshot(value, parts)
       case value
-      when String then parts << [value, value.dup]
+      when String then parts << [value, String.new(value)]
       when Array
-        parts << [value, value.dup]
+        parts << [value, [*value]]
         value.each { |item| snapshot(item, parts) }
       when Hash
         return skip(value, parts) if value.frozen?
 
-        parts << [value, value.to_a]
+        parts << [value, value.flatten]
         value.each_value { |item| snapshot(item, parts) }
       end
       parts
@@ -46,7 +49,7 @@ module Shim
     end
 
     def same?(part, copy)
-      part.is_a?(Hash) ? part.to_a.eql?(copy) : part.eql?(copy)
+      part.is_a?(Hash) ? part.flatten.eql?(copy) : part.eql?(copy)
     end
   end
 end

@@ -20,6 +20,8 @@ module Shim
   Request = Struct.new(:watch, :block, :blocks, :variables)
   INPUT = $stdin.dup.binmode
   OUTPUT = $stdout.dup.binmode
+  OUTPUT.sync = true
+  GENERATOR = JSON::State.new(allow_nan: true, max_nesting: false)
   SOURCES = {}
   REQUESTS = []
 
@@ -57,8 +59,7 @@ module Shim
     end
 
     def say(*message)
-      OUTPUT.write(JSON.generate(message, allow_nan: true, max_nesting: false), "\n")
-      OUTPUT.flush
+      OUTPUT.write(GENERATOR.generate(message) << "\n")
     end
 
     def listen
