@@ -14,7 +14,6 @@ from language_puppet.errors import PuppetError
 
 _PUPPETS_RUBY = "/opt/puppetlabs/puppet/bin/ruby"
 _WATCHED_SECONDS = 0.0005  # most replies come sooner than a process that has gone to sleep would wake
-_ROOMY_HEAP = {"RUBY_GC_HEAP_INIT_SLOTS": "150000"}
 _SHIM = os.path.join(os.path.dirname(__file__), "shim", "worker.rb")
 
 
@@ -29,9 +28,7 @@ class Process:
         for program in [ruby] if ruby else ["ruby", _PUPPETS_RUBY]:
             with contextlib.suppress(OSError):
                 command = [program, "--disable-gems", "--disable-did_you_mean", "-W0", "-Eutf-8", _SHIM, *load_path]
-                self._child = subprocess.Popen(
-                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=_ROOMY_HEAP | os.environ
-                )
+                self._child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 break
         else:
             advice = "install Ruby 2.7 or later (on Debian: apt install ruby), or name one with --ruby"
