@@ -111,7 +111,10 @@ def bind_parameters(
                     Binding, (value if type(value) is str else as_attribute(value), parameter.position, resource.source)
                 )
             except FAULTS as fault:
-                raise failure(fault, inside, parameter.position) from None
+                error = (abort := failure(fault, inside, parameter.position)).error
+                if later and error.message in [each.fault for each in later.values()]:  # the declaration's fault
+                    raise PuppetError(f"{resource.rid}: {error.message}\n  it is used at {error.position}") from None
+                raise abort from None
             variables[parameter.name] = defaults[parameter.name] = checked[parameter.name] = binding
             state = (
                 state

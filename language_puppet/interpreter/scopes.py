@@ -33,8 +33,12 @@ class Pending:
     def __init__(self, name: str) -> None:
         self.name = name
 
+    @property
+    def fault(self) -> str:
+        return f"${self.name} has no value yet: a default can only use the parameters before it that have one"
+
     def __getitem__(self, _: int) -> Value:
-        raise PuppetError(f"${self.name} has no value yet: a default can only use the parameters before it")
+        raise PuppetError(self.fault)
 
 
 def scope_at(state: InterpreterState, number: int) -> ScopeInformation:

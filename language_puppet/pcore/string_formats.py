@@ -19,6 +19,7 @@ from language_puppet.values import text
 from language_puppet.values.comparison import sign
 from language_puppet.values.model import (
     ARRAY,
+    ATOMS,
     DEFAULT,
     Binary,
     BinaryText,
@@ -96,6 +97,8 @@ class _Indent(NamedTuple):
 def formatted(value: Value, formats: Value = DEFAULT) -> str:
     if formats is DEFAULT:
         return str(value) if type(value) is int else _text(value, _USUAL, _Indent())
+    if type(formats) is str and type(value) in ATOMS:
+        return _text(value, {ANY: _read(formats)}, _Indent())
     if isinstance(formats, str):
         subject = (
             ArrayType() if isinstance(value, ARRAY) else HashType() if type(value) is Hash else detailed_type(value)
