@@ -12,7 +12,7 @@ from language_puppet.interpreter import scopes
 from language_puppet.interpreter.monad import Stepped
 from language_puppet.interpreter.reader import InterpreterReader, Request, objected
 from language_puppet.interpreter.state import InterpreterState, record
-from language_puppet.values.model import ABSENT, ARRAY, ATOMS, Hash, Value, mapped_hash, new_array
+from language_puppet.values.model import ABSENT, ARRAY, ATOMS, Hash, Value, new_array
 from language_puppet.values.text import bounded, ruby_text
 
 _EXPRESSION = re.compile(r"%\{([^}]*)\}")
@@ -37,8 +37,12 @@ def has_interpolation(value: Value) -> bool:
 def copied(value: Value) -> Value:
     """What interpolating gives for a value that has nothing to interpolate."""
     if type(value) is Hash:
-        return mapped_hash(copied, value.items())
-    return new_array(map(copied, value)) if type(value) is tuple or isinstance(value, ARRAY) else value
+        entries = dict(value.entries)
+        for key, item in entries.items():
+            if type(item) not in ATOMS:
+                entries[key] = copied(item)
+        return Hash(entries, value.wraps_keys)
+    return new_array(map(copied, value)) if isinstance(value, ARRAY) else value
 
 
 class Interpolator(NamedTuple):

@@ -48,15 +48,14 @@ def find_class(reader: InterpreterReader, name: str) -> Container:
         return definition
     module = name.partition("::")[0]
     hint = did_you_mean(name, reader.known_names("class", name))
-    raise PuppetError(
-        f"unknown class '{name}'{hint or ('' if reader.module_path(module) else f'; there is no module {module}')}"
-    )
+    if not hint and not reader.module_path(module):
+        hint = f"; there is no module {module}"
+    raise PuppetError(f"unknown class '{name}'{hint}")
 
 
 def evaluate_class(number: int, definition: Container, resource: Resource) -> InterpreterMonad[None]:
-    return evaluate(number, definition, None).placed(
-        resource.position, lambda: [Frame(str(resource.rid), resource.position)]
-    )
+    place = resource.position
+    return evaluate(number, definition, None).placed(place, lambda: [Frame(str(resource.rid), place)])
 
 
 @do
@@ -73,12 +72,12 @@ def evaluate(number: int, definition: Container, captures: Captures | None) -> D
         state = yield from get
     state = _enter(state, number, definition, caller)
     if definition.kind == "class":
-        state = _register(look_up_parameters(state, reader, number, definition), definition)
-        state = place_in_stage(bind_parameters(state, reader, number, definition), number)
-    else:
-        state = bind_parameters(
-            _register(state, definition) if definition.kind == "node" else state, reader, number, definition
-        )
+        state = look_up_parameters(state, reader, number, definition)
+    if definition.kind != "define":
+        state = _register(state, definition)
+    state = bind_parameters(state, reader, number, definition)
+    if definition.kind == "class":
+        state = place_in_stage(state, number)
     yield from _run_body(state, definition, captures, outside)
 
 
@@ -112,17 +111,8 @@ def _enter(state: InterpreterState, number: int, definition: Container, caller_n
     variables["title"], variables["name"] = record(Binding, (title, None, "")), record(Binding, (name, None, ""))
     enclosing = caller_number if definition.parent else caller.global_scope
     global_scope = own if definition.kind == "node" else caller.global_scope
-    fields = (
-        own,
-        number,
-        definition.source,
-        definition.module,
-        caller_number,
-        enclosing,
-        global_scope,
-        bool(definition.parent),
-    )
-    return new_scope(state, record(CurContainer, fields), variables)
+    owner, inherits = (own, number, definition.source, definition.module), bool(definition.parent)
+    return new_scope(state, record(CurContainer, (*owner, caller_number, enclosing, global_scope, inherits)), variables)
 
 
 def _register(state: InterpreterState, definition: Container) -> InterpreterState:

@@ -89,6 +89,10 @@ def stage_list(nodes: Sequence[ast.Node], source: Source) -> Step:
     known, steps = [value for _, value in parts], [(place, step) for place, (step, _) in enumerate(parts) if step]
     spread = [place for place, _ in reversed(steps) if isinstance(ast.without_parentheses(nodes[place]), ast.Splat)]
 
+    def only(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        value, state = steps[0][1](reader, state)
+        return [value], state
+
     def each(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         values = known.copy()
         for place, step in steps:
@@ -97,4 +101,4 @@ def stage_list(nodes: Sequence[ast.Node], source: Source) -> Step:
             values[place : place + 1] = values[place]
         return values, state
 
-    return each
+    return only if len(nodes) == len(steps) == 1 and not spread else each

@@ -50,27 +50,51 @@ def _settings(attributes: Sequence[ast.Attribute], source: Source) -> Interprete
 
 
 def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
-    staged = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
+    names = [each.name for each in attributes]
+    if "*" in names or len(set(names)) < len(names):
+        return _joined(
+            [_splatted(each, source) if each.name == "*" else _bindings([each], source) for each in attributes]
+        )
+    parts = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
+    computed = [(name, evaluate, position) for name, evaluate, _, position in parts if evaluate]
+    literals: dict[str, dict[str, Binding]] = {}  # by the source that runs this code
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        bindings: dict[str, Binding] = {}
         origin = state.scope.container.source
+        if origin not in literals:
+            literals[origin] = {name: record(Binding, (value, position, origin)) for name, _, value, position in parts}
+        bindings = literals[origin].copy()
         try:
-            for name, evaluate, value, position in staged:
-                if evaluate:
-                    value, state = evaluate(reader, state)
-                    if name == "*":
-                        more = bindings_from(value, position, origin)
-                        if twice := more.keys() & bindings.keys():
-                            raise PuppetError(f"the attribute '{min(twice)}' is set twice")
-                        bindings |= more
-                        continue
-                    value = value if type(value) is str else as_attribute(value)
-                if name in bindings:
-                    raise PuppetError(f"the attribute '{name}' is set twice")
-                bindings[name] = record(Binding, (value, position, origin))
+            for name, evaluate, position in computed:
+                value, state = evaluate(reader, state)
+                bindings[name] = record(
+                    Binding, (value if type(value) is str else as_attribute(value), position, origin)
+                )
         except FAULTS as fault:
             raise failure(fault, state) from None
+        return bindings, state
+
+    return step
+
+
+def _splatted(attribute: ast.Attribute, source: Source) -> Step:
+    evaluate, position = stage(attribute.value, source), start_of(attribute, source)
+
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        value, state = evaluate(reader, state)
+        return bindings_from(value, position, state.scope.container.source), state
+
+    return step
+
+
+def _joined(steps: Sequence[Step]) -> Step:
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        bindings: dict[str, Binding] = {}
+        for evaluate in steps:
+            more, state = evaluate(reader, state)
+            if not bindings.keys().isdisjoint(more):
+                raise PuppetError(f"the attribute '{min(bindings.keys() & more)}' is set twice")
+            bindings |= more
         return bindings, state
 
     return step

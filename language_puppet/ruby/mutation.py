@@ -16,7 +16,7 @@ from pyrsistent import pvector
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.interpreter.reader import NodeInformation
-from language_puppet.interpreter.state import InterpreterState
+from language_puppet.interpreter.state import InterpreterState, with_resource, with_scope
 from language_puppet.values.model import ARRAY, ATOMS, VECTOR, Hash, Value
 from language_puppet.values.text import shown
 
@@ -120,7 +120,8 @@ class Mutations:
         ]
         declared_here = tuple(each.bindings for each in state.resources if each.scope == scope.container.number)
         if len(holders) == 1 and holders[0] in given and not replace.finds_in(declared_here):
-            return Replacement(given[holders[0]], replace(given[holders[0]]))(state)  # type: ignore[no-any-return]
+            own, number = Replacement(given[holders[0]], replace(given[holders[0]])), scope.container.resource
+            return with_resource(with_scope(state, own(scope)), number, own(state.resources[number]))
         if has_identity and not replace.finds_in(state.resources):
             raise PuppetError(f"Ruby code changes {shown(old)}, which is a literal; Puppet has frozen it")
         raise unsupported(f"Ruby code that changes {shown(old)} in place, where other variables may hold it too,")
