@@ -18,7 +18,7 @@ from language_puppet.functions import CORE, stdlib
 from language_puppet.hiera.config import Config, Layer, provided_config, read_config
 from language_puppet.hiera.formats import DataFile, read_data
 from language_puppet.interpreter.closures import EppTemplate, PuppetFunction
-from language_puppet.interpreter.definitions import Definition, container, definitions_in, main_class
+from language_puppet.interpreter.definitions import Definition, container, definitions_in, main_class, resolving_types
 from language_puppet.interpreter.monad import Stepped, answer
 from language_puppet.interpreter.reader import (
     OLDER_API_FIRST,
@@ -140,14 +140,9 @@ class Loader:
 
     def _program(self) -> Program:
         parsed, definitions = answer(self._main())
-        others = [
-            found for key in definitions if key[0] in ("class", "define") and (found := answer(self.statement(*key)))
-        ]
-        return Program(
-            main_class(parsed),
-            {each.name: container(each) for each in definitions.values() if each.kind == "node"},
-            others,
-        )
+        others = [answer(self.statement(*key)) for key in definitions if key[0] in ("class", "define")]
+        nodes = {each.name: container(each) for each in definitions.values() if each.kind == "node"}
+        return Program(main_class(parsed), nodes, resolving_types(list(filter(None, others))))
 
     def _statement(self, kind: TopLevelType, name: str) -> Container | None:
         if (kind, name) == ("class", "settings"):

@@ -11,10 +11,9 @@ from language_puppet.catalog.native import METAPARAMETERS
 from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter import calls, conditionals, statements  # noqa: F401 (they register their stagers)
 from language_puppet.interpreter.closures import stage_parameters
-from language_puppet.interpreter.monad import Stepped
-from language_puppet.interpreter.reader import Container, InterpreterReader, Lazy, Parameter
-from language_puppet.interpreter.staging import lazy_body, start_of
-from language_puppet.interpreter.state import InterpreterState
+from language_puppet.interpreter.monad import Step
+from language_puppet.interpreter.reader import Container, Lazy, Parameter
+from language_puppet.interpreter.staging import in_turn, lazy_body, remembered, stage_body, start_of
 from language_puppet.regexp import Regexp
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
@@ -99,13 +98,15 @@ def container(definition: Definition) -> Container:
 def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:
     """The code outside definitions, file after file."""
     bodies = [
-        lazy_body(tuple(node for node in tree.body if not isinstance(node, DEFINITIONS)), source)
-        for tree, source in files
+        (tuple(node for node in tree.body if not isinstance(node, DEFINITIONS)), source) for tree, source in files
     ]
+    return Container("class", "", dict, Lazy(lambda: in_turn([stage_body(*each) for each in bodies])), plans={})
 
-    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        for body in bodies:
-            _, state = body.step(reader, state)
-        return None, state
 
-    return Container("class", "", dict, Lazy(lambda: step), plans={})
+def resolving_types(containers: Sequence[Container]) -> Step:
+    """In the environment's own manifests, an unknown type is refused even if nothing uses the definition."""
+    parameters = [each for container in containers for each in container.get_parameters().values()]
+    literal = in_turn([each.type for each in parameters if each.type and each.has_literal_type])
+    return in_turn(
+        [remembered(literal), *(each.type for each in parameters if each.type and not each.has_literal_type)]
+    )

@@ -45,9 +45,7 @@ _FIRST_RESOURCES = (
 def compile_catalog() -> Do[Compiled]:
     program = answer((yield from ask).program())
     yield from set_up_top_scope()
-    for definition in program.others:  # an unknown type is refused even if nothing uses the definition
-        for parameter in definition.get_parameters().values():
-            yield from InterpreterMonad(parameter.type) if parameter.type else ()
+    yield from InterpreterMonad(program.resolve_types)
     yield from InterpreterMonad(program.main.body.step)
     yield from evaluate_node(program)
     yield from add_node_classes()

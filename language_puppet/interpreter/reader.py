@@ -85,7 +85,7 @@ class Program(NamedTuple):
 
     main: Container
     nodes: Mapping[str, Container]
-    others: Sequence[Container] = ()  # its classes and defined types
+    resolve_types: Step  # of the parameters of its classes and defined types
 
 
 class Block(Protocol):

@@ -62,15 +62,19 @@ def stage_body(body: ast.Body, source: Source) -> Step:
     for is_output, run in groupby(body, lambda node: type(node) in (ast.RenderText, ast.RenderExpression)):
         nodes: Any = tuple(run)
         steps += [stage(Output(nodes), source)] if is_output else [stage(node, source) for node in nodes]
+    return in_turn(steps)
+
+
+def in_turn(steps: Sequence[Step]) -> Step:
     if len(steps) <= 1:
         return steps[0] if steps else constant(None)
 
-    def in_turn(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+    def sequence(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         for step in steps:
             value, state = step(reader, state)
         return value, state
 
-    return in_turn
+    return sequence
 
 
 def lazy_body(body: ast.Body, source: Source) -> Lazy:

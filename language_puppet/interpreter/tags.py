@@ -12,7 +12,7 @@ from language_puppet.values.text import downcase, ruby_text, split_plain
 _VALID = re.compile(r"\w[\w:.-]*\n?")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=32768)
 def tags_if_valid(name: str) -> frozenset[str]:
     """A name is a tag, and so is each segment of it."""
     if not _VALID.fullmatch(name):
