@@ -32,6 +32,10 @@ def _settings(context: click.Context, option: click.Parameter, given: tuple[str,
     }
 
 
+def _folders(_context: click.Context, _option: click.Parameter, given: str | None) -> list[str] | None:
+    return None if given is None else [each for each in given.split(os.pathsep) if each]
+
+
 def _pattern(_context: click.Context, _option: click.Parameter, given: str | None) -> re.Pattern[str]:
     try:
         return re.compile(given or "")
@@ -47,7 +51,9 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--node", required=True, help="The node's certificate name.")
 @click.option("--facts", type=_FILE, help="Its facts, as JSON or YAML.")
 @click.option("--enc", type=_FILE, help="A node classifier to run, or a YAML file of its answer.")
-@click.option("--modulepath", metavar="A:B", help="Folders of modules, instead of those of environment.conf.")
+@click.option(
+    "--modulepath", metavar="A:B", callback=_folders, help="Folders of modules, instead of those of environment.conf."
+)
 @click.option("--environment", default="production", show_default=True, help="The environment's name.")
 @click.option(
     "--setting", "settings", multiple=True, metavar="NAME=VALUE", callback=_settings, help="One of Puppet's settings."
@@ -125,9 +131,7 @@ def _compile(directory: str, node: str, options: dict[str, Any]) -> Compiled:
         classification = classify(options["enc"], node) if options["enc"] else Classification()
         compiler = Compiler(
             directory,
-            None
-            if options["modulepath"] is None
-            else [each for each in options["modulepath"].split(os.pathsep) if each],
+            options["modulepath"],
             options["settings"],
             options["server_facts"],
             environment=options["environment"],

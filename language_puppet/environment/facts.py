@@ -66,12 +66,9 @@ def classify(path: str | os.PathLike[str], node: str) -> Classification:
 
 
 def as_classes(classes: Value) -> Hash:
-    given = from_python(classes or ())
-    table = (
-        given
-        if type(given) is Hash
-        else Hash.of((name, None) for name in (given if isinstance(given, ARRAY) else [given]))
-    )
+    table = from_python(classes or ())
+    if type(table) is not Hash:
+        table = Hash.of((name, None) for name in (table if isinstance(table, ARRAY) else [table]))
     if not all(isinstance(name, str) and isinstance(parameters, Hash | None) for name, parameters in table.items()):
         raise PuppetError("a node's classes must be a list of names, or a hash from names to hashes of parameters")
     return table

@@ -190,22 +190,17 @@ class Loader:
         for _, path in self._ruby_files("type").get(f"{name}.rb", ()):
             methods = self._ruby.resource_type(path, name)
             has_provider = any(self.files.entries(folder) for _, folder in self._ruby_files("provider").get(name, ()))
-            return (
-                methods._replace(puppet_fields=methods.puppet_fields | {"provider"})
-                if methods and has_provider
-                else methods
-            )
+            if methods and has_provider:
+                return methods._replace(puppet_fields=methods.puppet_fields | {"provider"})
+            return methods
         return None
 
     def _function(self, name: str) -> Function | None:
         plain = name.removeprefix(OLDER_API_FIRST)
         if plain != name:
-            for _, path in (
-                ()
-                if plain in self._given or plain in CORE
-                else self._ruby_files("parser/functions").get(f"{plain}.rb", ())
-            ):
-                return self._ruby.function(path, plain, self.resolve_type)
+            older = self._ruby_files("parser/functions").get(f"{plain}.rb")
+            if older and plain not in self._given and plain not in CORE:
+                return self._ruby.function(older[0][1], plain, self.resolve_type)
             return answer(self.function(plain))
         if name not in self._given and (definition := answer(self._main())[1].get(("function", name))):
             return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]

@@ -128,13 +128,9 @@ def _assert_type(call: Call, expected: Any, value: Value) -> Do[Value]:
 
 @pure("type", "Any", "Enum[detailed, reduced, generalized]?")
 def _type(value: Value, detail: str = "detailed") -> DataType:
-    return (
-        detailed_type(value)
-        if detail == "detailed"
-        else reduced_type(value)
-        if detail == "reduced"
-        else reduced_type(value).generalized()
-    )
+    if detail == "detailed":
+        return detailed_type(value)
+    return reduced_type(value) if detail == "reduced" else reduced_type(value).generalized()
 
 
 @monadic("new", "Type", "Any*", block="*?")

@@ -33,11 +33,8 @@ def _look_up(
     """For each name an override, then the data; then for each the table of defaults; then the lambda or the default."""
     keys, expected = [name] if isinstance(name, str) else name, expected or ANY
     for key in keys:
-        value, state = (
-            (request.overrides[key], state)
-            if key in request.overrides
-            else reader.hiera_query.search(reader, state, key, request)
-        )
+        if (value := request.overrides.get(key, ABSENT)) is ABSENT:
+            value, state = reader.hiera_query.search(reader, state, key, request)
         if value is not ABSENT:
             if not expected.accepts(value):
                 origin = reader.hiera_query.origin(reader, state, key)

@@ -99,11 +99,8 @@ def _places(reader: InterpreterReader, state: InterpreterState, level: Level, re
 
 
 def _joined(folder: str, name: str) -> str:
-    return (
-        posixpath.normpath(posixpath.join(folder, name))
-        if name.startswith(".") or "/." in folder
-        else posixpath.join(folder, name)
-    )
+    path = posixpath.join(folder, name)
+    return posixpath.normpath(path) if name.startswith(".") or "/." in folder else path
 
 
 def _names(paths: Interpolator, state: InterpreterState, level: Level) -> Stepped:

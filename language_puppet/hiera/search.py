@@ -71,11 +71,9 @@ class Hiera(NamedTuple):
         value, state = _find(reader, state, layers, key, merge, request)
         if value is ABSENT and len(layers) > 1 and module:
             value, state = self._default(reader, state, module, key, request)
-        return (
-            _converted(reader, state, key, value, own["convert_to"])
-            if value is not ABSENT and own.get("convert_to") is not None
-            else (value, state)
-        )
+        if value is not ABSENT and own.get("convert_to") is not None:
+            return _converted(reader, state, key, value, own["convert_to"])
+        return value, state
 
     def search_all(self, reader: InterpreterReader, state: InterpreterState, keys: Sequence[str]) -> Stepped:
         """Most parameters are in no data file, and that is quickly seen."""

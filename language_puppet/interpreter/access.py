@@ -38,16 +38,11 @@ def access(
     reader: InterpreterReader, state: InterpreterState, target: Value, keys: Sequence[Value], position: Position
 ) -> Stepped:
     if type(target) is Hash:
-        return target.get(keys[0]) if len(keys) == 1 else tuple(
-            value for value in map(target.get, keys) if value is not None
-        ), state
-    if (
-        len(keys) == 1
-        and type(keys[0]) is str
-        and type(target) is ResourceType
-        and target.type_name
-        and target.title is None
-    ):
+        if len(keys) == 1:
+            return target.get(keys[0]), state
+        return tuple(value for value in map(target.get, keys) if value is not None), state
+    is_bare_type = type(target) is ResourceType and target.type_name and target.title is None
+    if is_bare_type and len(keys) == 1 and type(keys[0]) is str:
         return ResourceType(target.type_name, keys[0]), state
     if isinstance(target, ARRAY):
         numbers = []

@@ -14,7 +14,8 @@ from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.mismatch import described
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
-from language_puppet.values.comparison import matches
+from language_puppet.values.comparison import Matched, matches
+from language_puppet.values.model import Value
 
 
 @stages(ast.If)
@@ -55,6 +56,10 @@ def _selector(node: ast.Selector, source: Source) -> Step:
     return _first_match(node, [((entry.key,), (entry.value,)) for entry in node.entries], source)
 
 
+def _matches_any(value: Value, patterns: Sequence[Value]) -> Matched:
+    return next(filter(None, (matches(value, each) for each in patterns)), False)
+
+
 def _first_match(
     node: ast.Case | ast.Selector, written: list[tuple[Sequence[ast.Node], ast.Body]], source: Source
 ) -> Step:
@@ -74,11 +79,7 @@ def _first_match(
         for pattern_step, pattern, spreads, body in options:
             if pattern_step:
                 pattern, state = pattern_step(reader, state)
-            if (
-                matched := next(filter(None, (matches(value, each) for each in pattern)), False)
-                if spreads
-                else matches(value, pattern)
-            ):
+            if matched := _matches_any(value, pattern) if spreads else matches(value, pattern):
                 return body, captured(state, matched) if type(matched) is tuple else state
         if not fallback and isinstance(node, ast.Selector):
             raise failure(

@@ -31,11 +31,9 @@ def declarable(reader: InterpreterReader, type_name: str) -> Declarable:
         return Declarable("Class", "class")
     definition = known_resource_type(reader, type_name)
     name = RIdentifier.of(definition.name, "").itype
-    return (
-        Declarable(name, "compilable_type", definition)
-        if isinstance(definition, PuppetTypeMethods)
-        else Declarable(name, "defined_type")
-    )
+    if isinstance(definition, PuppetTypeMethods):
+        return Declarable(name, "compilable_type", definition)
+    return Declarable(name, "defined_type")
 
 
 def declare(

@@ -65,14 +65,10 @@ def _variable(node: ast.Variable, source: Source) -> Step:
     owner, _, name = node.name.removeprefix("::").rpartition("::")
     if owner:
         search: Any = partial(scopes.lookup_in_class, owner.lower())
+    elif name.isdigit():
+        search = scopes.lookup
     else:
-        search = (
-            scopes.lookup
-            if name.isdigit()
-            else scopes.lookup_at_top
-            if node.name != name
-            else scopes.lookup_unqualified
-        )
+        search = scopes.lookup_unqualified if node.name == name else scopes.lookup_at_top
 
     def anywhere(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         try:

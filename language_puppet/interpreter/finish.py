@@ -15,7 +15,6 @@ from language_puppet.interpreter.monad import Stepped, action, answer
 from language_puppet.interpreter.parameters import check_parameters
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import duplicate, trail, type_methods, unknown_attribute
-from language_puppet.interpreter.scopes import scope_at
 from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, NOTHING, Bindings, InterpreterState, record
 from language_puppet.interpreter.tags import tags_of
 from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten, key_of
@@ -26,7 +25,7 @@ _PLAIN = frozenset((bool, int, ResourceReference))
 @action
 def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     resources = list(state.resources)
-    owners = [scope_at(state, number).container.resource for number in range(len(state.scopes))]
+    owners = [scope.container.resource for scope in state.scopes]
     methods = {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
     containment = _containment(state, resources, owners)
     tags = [each.tags if each.evaluated else each.tags | resources[owners[each.scope]].tags for each in resources]
@@ -49,13 +48,13 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             raise error.at(resource.position).within(*trail(state, resource)[1:]) from None
     _check_aliases(state, final)
     known, node = state.declarations, reader.node
-    pairs = [(resources[outer], resources[inner]) for outer, inner in containment]
+    real = {number: each.rid for number, each in enumerate(resources) if not each.virtual}
     catalog = FinalCatalog(
-        (resource for resource in final if not resource.virtual),
+        [resource for resource in final if not resource.virtual],
         *(node.name, node.environment, tuple(known.classes), frozenset(known.tags)),
-        tuple([(outer.rid, inner.rid) for outer, inner in pairs if not (outer.virtual or inner.virtual)]),
+        tuple([(real[outer], real[inner]) for outer, inner in containment if outer in real and inner in real]),
     )
-    exported = FinalCatalog((resource for resource in final if resource.exported), node.name, node.environment)
+    exported = FinalCatalog([resource for resource in final if resource.exported], node.name, node.environment)
     return Compiled(catalog, {}, exported), state
 
 
@@ -111,7 +110,8 @@ def _inherit(
                 if resources[inner].get(name) is None and name not in inherited.setdefault(inner, {}):
                     inherited[inner][name] = binding
                     tags[inner] |= tags_of(binding.value) if name == "tag" else frozenset()
-            tags[inner] |= tags[outer]
+            if not tags[inner] >= tags[outer]:
+                tags[inner] |= tags[outer]
         queue += inside[outer]
     return inherited
 

@@ -76,15 +76,9 @@ def works_on_collection(symbol: str, left: Value) -> bool:
 
 def combine(symbol: str, left: Value, right: Value) -> Value:
     if isinstance(left, ARRAY):
-        items = (
-            (right,)
-            if symbol == "<<"
-            else tuple(right.items())
-            if type(right) is Hash
-            else right
-            if isinstance(right, ARRAY)
-            else (right,)
-        )
+        items: Value = (right,)
+        if symbol != "<<" and (type(right) is Hash or isinstance(right, ARRAY)):
+            items = tuple(right.items()) if type(right) is Hash else right
         return _difference(left, items) if symbol == "-" else concatenated(left, items)
     if type(left) is Hash and symbol == "-":
         return left.without(right if isinstance(right, ARRAY) or type(right) is Hash else (right,))

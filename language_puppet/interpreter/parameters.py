@@ -116,11 +116,8 @@ def bind_parameters(
                     raise PuppetError(f"{resource.rid}: {error.message}\n  it is used at {error.position}") from None
                 raise abort from None
             variables[parameter.name] = defaults[parameter.name] = checked[parameter.name] = binding
-            state = (
-                state
-                if after is inside
-                else with_scope(after, after.scope._replace(variables=scope.variables, captures=None))
-            )
+            if after is not inside:
+                state = with_scope(after, after.scope._replace(variables=scope.variables, captures=None))
     if defaults:
         state = set_attributes(state, number, defaults)
     state = with_scope(state, with_variables(state.scope, variables))

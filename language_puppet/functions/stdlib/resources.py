@@ -34,15 +34,12 @@ def _defined_with_params(
     reader: InterpreterReader, state: InterpreterState, _: Call, reference: Value, wanted: Value = None
 ) -> Stepped:
     """A type without a title stands for all its resources. The one whose body asks does not count."""
-    rid = (
-        RIdentifier(reference.type, reference.title)
-        if type(reference) is ResourceReference
-        else RIdentifier.parse(reference)
-    )
-    if isinstance(reference, str) and not resource_type(reader, rid.itype):
-        rid = RIdentifier.of("Class", rid.iname)  # as stdlib has it, for Class['a'] and for any unknown type
+    if type(reference) is ResourceReference:
+        rid = RIdentifier(reference.type, reference.title)
     else:
-        rid = RIdentifier.of(rid.itype.lower(), rid.iname) if isinstance(reference, str) else rid
+        rid = RIdentifier.parse(reference)
+        # As stdlib has it, a name that is no resource type stands for Class.
+        rid = RIdentifier.of(rid.itype.lower() if resource_type(reader, rid.itype) else "Class", rid.iname)
     numbers = (
         [find(reader, state, rid)]
         if rid.iname
