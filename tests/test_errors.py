@@ -37,7 +37,7 @@ def test_a_duplicate_shows_both_places_and_how_each_was_reached():
     assert (error.position.line, error.stack[0].description, error.stack[0].position.line) == (2, "Class[B]", 4)
 
 
-@pytest.mark.parametrize("site", ["notice($settings::all_local)", "notify { 'a': message => Integer }"])
+@pytest.mark.parametrize("site", ["notice($settings::all_local)", "notify { 'a': message => Callable }"])
 def test_what_cannot_be_matched_is_unsupported(site):
     assert error_of(site).kind == "unsupported"
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from language_puppet.errors import PuppetError, unsupported
+from language_puppet.catalog.type_data import type_data
+from language_puppet.errors import PuppetError
 from language_puppet.pcore.inference import reduced_type
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.regexp import Regexp
@@ -66,7 +67,7 @@ def _rich(value: Value) -> Any:
     if type(value) is ObjectValue:
         return {"__ptype": value.type.name, **to_data(value.given)}
     if isinstance(value, PuppetType):
-        raise unsupported(f"a data type ({value}) as the value of an attribute in a catalog")
+        return type_data(value)
     if type(value) is BinaryText:
         value = Binary(encode(value))
     return {"__ptype": reduced_type(value).name, "__pvalue": value.pattern if type(value) is Regexp else str(value)}

@@ -118,27 +118,27 @@ def _existing(reader: InterpreterReader, state: InterpreterState, rid: RIdentifi
 def links(reader: InterpreterReader, state: InterpreterState, places: ArrowPlaces) -> EdgeMap:
     """Checks that every reference names a resource. One to a resource that stayed virtual passes, and makes no link."""
     edges: dict[RIdentifier, list[LinkInformation]] = defaultdict(list)
-    kinds = [(name, LinkType(name), name in ("before", "notify")) for name in RELATIONSHIPS]
+    kinds = {name: (LinkType(name), name in ("before", "notify")) for name in RELATIONSHIPS}
     resources = list(state.resources)
     found: dict[str, int] = {}
     for number, resource in enumerate(resources):
         bindings = resource.bindings
         if resource.virtual or bindings.keys().isdisjoint(RELATIONSHIPS):
             continue
-        for name, kind, comes_first in kinds:
-            if binding := bindings.get(name):
-                value = binding[0]
-                for each in flatten(value) if isinstance(value, ARRAY) else (value,):
-                    if each is None:
-                        continue
-                    reference = str(each) if type(each) is ResourceReference else ruby_text(each)
-                    position = places.get((number, name, reference)) or binding.position or resource.position
-                    if reference not in found:
-                        try:
-                            found[reference] = _existing(reader, state, RIdentifier.parse(reference), position)
-                        except PuppetError as error:
-                            raise error.about(f"'{name}' of {resource.rid}").at(position) from None
-                    if not (other := resources[found[reference]]).virtual:
-                        first, second = (resource.rid, other.rid) if comes_first else (other.rid, resource.rid)
-                        edges[first].append(record(LinkInformation, (first, second, kind, position)))
+        for name in filter(kinds.__contains__, bindings):
+            binding = bindings[name]
+            (kind, comes_first), value = kinds[name], binding[0]
+            for each in flatten(value) if isinstance(value, ARRAY) else (value,):
+                if each is None:
+                    continue
+                reference = str(each) if type(each) is ResourceReference else ruby_text(each)
+                position = places.get((number, name, reference)) or binding.position or resource.position
+                if reference not in found:
+                    try:
+                        found[reference] = _existing(reader, state, RIdentifier.parse(reference), position)
+                    except PuppetError as error:
+                        raise error.about(f"'{name}' of {resource.rid}").at(position) from None
+                if not (other := resources[found[reference]]).virtual:
+                    first, second = (resource.rid, other.rid) if comes_first else (other.rid, resource.rid)
+                    edges[first].append(record(LinkInformation, (first, second, kind, position)))
     return {rid: tuple(each) for rid, each in edges.items()}
