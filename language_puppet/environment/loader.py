@@ -15,13 +15,15 @@ from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.layout import Layout
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.functions import CORE, stdlib
+from language_puppet.functions.registry import IN_OLDER_API, MOVED_FROM_OLDER_API
 from language_puppet.hiera.config import Config, Layer, provided_config, read_config
 from language_puppet.hiera.formats import DataFile, read_data
 from language_puppet.interpreter.closures import EppTemplate, PuppetFunction
 from language_puppet.interpreter.definitions import Definition, container, definitions_in, main_class, resolving_types
+from language_puppet.interpreter.dispatch import Overload, Overloaded
 from language_puppet.interpreter.monad import Stepped, answer
 from language_puppet.interpreter.reader import (
-    OLDER_API_FIRST,
+    OLDER_API,
     Call,
     Container,
     Function,
@@ -195,13 +197,19 @@ class Loader:
             return methods
         return None
 
+    def _older_function(self, name: str) -> Function | None:
+        """What Ruby code gets for `function_NAME`, which reaches only the older API."""
+        if name in self._given or name in IN_OLDER_API:
+            return answer(self.function(name))
+        if name in MOVED_FROM_OLDER_API:
+            return Overloaded(name, [Overload(("Any*",), partial(_refuse_older_call, name))])
+        for _, path in self._ruby_files("parser/functions").get(f"{name}.rb", ()):
+            return self._ruby.function(path, name, self.resolve_type)
+        return stdlib.without_module(name) if self._has_stdlib else None
+
     def _function(self, name: str) -> Function | None:
-        plain = name.removeprefix(OLDER_API_FIRST)
-        if plain != name:
-            older = self._ruby_files("parser/functions").get(f"{plain}.rb")
-            if older and plain not in self._given and plain not in CORE:
-                return self._ruby.function(older[0][1], plain, self.resolve_type)
-            return answer(self.function(plain))
+        if name.startswith(OLDER_API):
+            return self._older_function(name.removeprefix(OLDER_API))
         if name not in self._given and (definition := answer(self._main())[1].get(("function", name))):
             return PuppetFunction(definition.node, definition.source)  # type: ignore[arg-type]
         if found := self._given.get(name) or CORE.get(name):
@@ -352,6 +360,10 @@ class Loader:
                 for path in self.files.glob(f"{root}/{folder}/**/*.{{pp,rb}}"):
                     rest = path[len(f"{root}/{folder}/") : -3].replace("/", "::")
                     yield rest if path.endswith(".rb") else f"{module}::{rest}"
+
+
+def _refuse_older_call(name: str, *_: Value) -> Value:
+    raise PuppetError(f"function_{name} no longer works in Ruby code; write call_function('{name}', [...])")
 
 
 def _by_name(definitions: Iterable[Definition]) -> Definitions:

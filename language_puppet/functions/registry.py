@@ -13,6 +13,17 @@ CORE = Registry()
 pure = CORE.pure
 monadic = CORE.monadic
 
+IN_OLDER_API = frozenset(
+    """contain create_resources digest fail file fqdn_rand generate include inline_template md5 realize require scanf
+    sha1 sha256 shellquote sprintf tag tagged template versioncmp debug info notice warning err alert emerg
+    crit""".split()
+)
+MOVED_FROM_OLDER_API = frozenset(  # the older API knows their names, and refuses to call them
+    """assert_type binary_file break defined dig each epp filter find_file hiera hiera_array hiera_hash hiera_include
+    inline_epp lest lookup map match new next reduce regsubst return reverse_each slice split step strftime then type
+    with""".split()
+)
+
 
 def legacy(arguments: Value) -> tuple[Value, ...]:
     """Arguments as a function of Puppet's older Ruby API sees them: undef is '', and several rich values are text."""

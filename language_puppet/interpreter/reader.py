@@ -16,7 +16,7 @@ from language_puppet.regexp import Regexp
 from language_puppet.values.model import EMPTY_HASH, Hash, Value
 
 TopLevelType = Literal["class", "define", "node"]
-OLDER_API_FIRST = "function_ "  # before a function's name: where a module has it in both Ruby APIs, take the older
+OLDER_API = "function_ "  # before a function's name: the one of that name in Puppet's older Ruby API
 
 
 class Settings(NamedTuple):

@@ -14,12 +14,13 @@ from language_puppet.functions.files import find_in_modules
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.monad import InterpreterMonad, Stepped, action, answer, ask, get, pure, tell
-from language_puppet.interpreter.reader import OLDER_API_FIRST, Call, InterpreterReader, objected
+from language_puppet.interpreter.reader import OLDER_API, Call, InterpreterReader, objected
 from language_puppet.interpreter.resources import allowed_attributes, defaults_for, find, resource_type
 from language_puppet.interpreter.state import InterpreterState, LogEntry
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import mismatch
 from language_puppet.pcore.signature import Signature
+from language_puppet.values.comparison import compare
 from language_puppet.values.model import ABSENT, Hash, Value, from_python
 
 
@@ -93,7 +94,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "variables": _query(_variables_but_facts),
     "facts": lambda _: ask.map(lambda reader: Hash(reader.node.facts.entries, reader.node.facts.wraps_keys)),
     "call": lambda call, name, arguments: call_function(name, call, arguments),
-    "call_older": lambda call, name, arguments: call_function(OLDER_API_FIRST + name, call, arguments),
+    "call_older": lambda call, name, arguments: call_function(OLDER_API + name, call, arguments),
     "takes": _query(
         lambda reader, _, parameters, arguments: Signature(parameters, partial(_type, reader)).takes(arguments)
     ),
@@ -106,6 +107,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
         lambda reader, state: receiver.method(name).call(reader, state, call, (receiver, *arguments))
     ),
     "function_exists": _query(lambda reader, _, name: bool(answer(reader.external_functions(name)))),
+    "older_function_exists": _query(lambda reader, _, name: bool(answer(reader.external_functions(OLDER_API + name)))),
     "yield": _yield,
     "log": lambda call, level, message, from_scope: tell(
         LogEntry(level, message, call.position, "manifest" if from_scope else "compiler")
@@ -127,6 +129,8 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "find_in_modules": _query(lambda reader, _, folder, name: find_in_modules(reader, folder, [name])),
     "parse_type": _query(lambda reader, _, text: type_from_text(reader, text)),
     "infer": lambda _, value, detail: pure({"set": detailed_type, "reduced": reduced_type}[detail](value)),
+    "compare": lambda _, left, right: pure(compare(left, right)),
+    "in_range": lambda _, versions, version: pure(versions.holds(version)),
     "generalize": lambda _, kind: pure(kind.generalized()),
     "instance": lambda _, kind, value: pure(kind.accepts(value)),
     "assignable": lambda _, wide, narrow: pure(wide.covers(narrow)),

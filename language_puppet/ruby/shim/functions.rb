@@ -172,7 +172,7 @@ module Puppet::Parser::Functions
     end
 
     def function(name, *)
-      (Shim::Types.loading? || Shim.ask('function_exists', name.to_s)) && "function_#{name}"
+      (Shim::Types.loading? || Shim.ask('older_function_exists', name.to_s)) && "function_#{name}"
     end
 
     # Functions are loaded when they are called.

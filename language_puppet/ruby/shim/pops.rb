@@ -8,6 +8,16 @@ module Puppet::Pops
   module Types
     extend Shim::Partial
 
+    module StringConverter
+      def self.singleton
+        self
+      end
+
+      def self.convert(value, format = :default)
+        Shim.ask('call', 'new', [Shim.ask('parse_type', 'String'), value, format])
+      end
+    end
+
     class PAnyType < Shim::Held
       extend Shim::Partial
 

@@ -66,6 +66,28 @@ module SemanticPuppet
   extend Shim::Partial
   Version = Class.new(Shim::Held).extend(Shim::Partial)
   VersionRange = Class.new(Shim::Held).extend(Shim::Partial)
+
+  { Version => 'SemVer', VersionRange => 'SemVerRange' }.each do |kind, name|
+    kind.define_singleton_method(:parse) { |text| Shim.ask('call', 'new', [Shim.ask('parse_type', name), text]) }
+  end
+
+  class Version
+    include Comparable
+
+    def <=>(other)
+      Shim.ask('compare', self, other)
+    end
+
+    %i[major minor patch].each_with_index { |name, place| define_method(name) { to_s.split('.')[place].to_i } }
+  end
+
+  class VersionRange
+    def include?(version)
+      Shim.ask('in_range', self, version)
+    end
+    alias cover? include?
+    alias === include?
+  end
 end
 
 module Facter
@@ -132,6 +154,7 @@ module Puppet
     def lookup(name)
       return Parser::Scope.new('top') if name == :global_scope
       return Parser::Scope.new('top').environment if name == :current_environment
+      return Shim::Held.new(nil, name.to_s, Parser::Scope.new('top')['trusted']) if name == :trusted_information
 
       Shim.unsupported("Puppet.lookup(:#{name}) in Ruby code")
     end

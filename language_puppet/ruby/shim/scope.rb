@@ -55,7 +55,7 @@ module Puppet::Parser
     end
 
     def respond_to_missing?(name, _private = false)
-      name.start_with?('function_') && ask('function_exists', name.to_s.delete_prefix('function_'))
+      name.start_with?('function_') && ask('older_function_exists', name.to_s.delete_prefix('function_'))
     end
 
     Shim::LEVELS.each { |level| define_method(level) { |text = nil| ask('log', level.to_s, text.to_s, true) unless level == :debug } }
