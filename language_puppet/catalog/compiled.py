@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from language_puppet.catalog.resource import LinkInformation, Resource, RIdentifier
 from language_puppet.errors import PuppetError
+from language_puppet.limits import working_room
 
 EdgeMap = Mapping[RIdentifier, tuple[LinkInformation, ...]]
 
@@ -57,8 +58,6 @@ class Compiled(NamedTuple):
     def to_data(self) -> dict[str, Any]:
         """The JSON that Puppet Server sends an agent. `version` and `catalog_uuid` depend only on the node's name."""
         import uuid
-
-        from language_puppet.limits import working_room
 
         catalog = self.catalog
         with working_room():

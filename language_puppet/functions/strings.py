@@ -20,6 +20,7 @@ from language_puppet.pcore.unions import VariantType
 from language_puppet.regexp import Regexp, escape
 from language_puppet.values import patterns, text
 from language_puppet.values.model import ARRAY, NUMBER, Hash, Sensitive, Value, flatten
+from language_puppet.values.sprintf import sprintf
 
 
 def _each_string(change: Callable[[str], str], value: Value) -> Value:
@@ -99,8 +100,6 @@ def _match(subject: Value, pattern: Value) -> Value:
 
 @pure("sprintf", "Any+")
 def _sprintf(*arguments: Any) -> str:
-    from language_puppet.values.sprintf import sprintf
-
     if not isinstance((values := legacy(arguments))[0], str):
         raise PuppetError(f"sprintf() needs a format first, but got {described(values[0])}")
     return sprintf(*values)

@@ -61,7 +61,7 @@ def resolve(
     """It is worked out again whenever a variable that it uses has another value, as in another class it can."""
     values = [scopes.lookup(state, name) for name in config.variables]
     known = state.memo.get(key := (config.file, fallback))
-    if known and known[0] == values and list(map(type, known[0])) == list(map(type, values)):
+    if known and all(map(_is_same, known[0], values)):
         return known[1], state
     levels = []
     try:
@@ -70,9 +70,13 @@ def resolve(
             levels.append(places)
     except FAULTS as fault:
         raise failure(fault, state, Position(config.file)) from None
-    tables: Any = [place.data for places in levels for place in places if place.data != {}]
+    tables: Any = [place.data for places in levels for place in places if place.data is None or place.data]
     hierarchy = Hierarchy(module, tuple(levels), None if None in tables else tuple(tables))
     return hierarchy, remember(state, key, (values, hierarchy))
+
+
+def _is_same(earlier: Value, now: Value) -> bool:
+    return earlier is now or (type(earlier) is type(now) and earlier == now)
 
 
 def _places(reader: InterpreterReader, state: InterpreterState, level: Level, read: DataReader) -> Stepped:

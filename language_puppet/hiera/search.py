@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
+from operator import contains
 from typing import NamedTuple
 
 from returns.result import Result
@@ -175,7 +177,7 @@ def _find(
     segments, strategy, request = split_key(key), merges.strategy(merge), entering(request, key)
     result = ABSENT
     for layer in layers:
-        if not layer.levels:
+        if layer.tables is not None and not any(map(contains, layer.tables, repeat(segments[0]))):
             continue
         value, state = _in_layer(reader, state, layer, segments, strategy, request)
         if (result := strategy.combined(result, value, len(layers))) is not ABSENT and not strategy.merge:

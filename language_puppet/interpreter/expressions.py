@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import Any
 
 from language_puppet.catalog.resource import Binding
@@ -62,13 +61,7 @@ def _type_name(node: ast.TypeName, source: Source) -> Step:
 
 @stages(ast.Variable)
 def _variable(node: ast.Variable, source: Source) -> Step:
-    owner, _, name = node.name.removeprefix("::").rpartition("::")
-    if owner:
-        search: Any = partial(scopes.lookup_in_class, owner.lower())
-    elif name.isdigit():
-        search = scopes.lookup
-    else:
-        search = scopes.lookup_unqualified if node.name == name else scopes.lookup_at_top
+    search, name = scopes.way_to(node.name)
 
     def anywhere(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         try:

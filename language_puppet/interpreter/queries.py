@@ -37,6 +37,7 @@ class Index:
         self._seen = 0
         self._of_type: dict[str, list[int]] = defaultdict(list)
         self._tables: dict[Any, dict[str, dict[Any, list[int]]]] = defaultdict(dict)
+        self._asked: dict[Any, set[str]] = defaultdict(set)
         self._inherited_tags: dict[int, frozenset[str]] = {}
 
     def catch_up(self, state: InterpreterState) -> None:
@@ -44,12 +45,13 @@ class Index:
         for number in range(self._seen, len(state.resources)):
             self._of_type[state.resources[number].rid.itype].append(number)
         self._seen = len(state.resources)
-        self.forget([*self._tables, "tag"])
+        self.forget([*self._asked, "tag"])
 
     def forget(self, attributes: Iterable[str]) -> None:
         """After these attributes have changed."""
         for attribute in attributes:
             self._tables.pop(attribute, None)
+            self._asked.pop(attribute, None)
             if attribute == "tag":
                 self._inherited_tags.clear()
 
@@ -87,6 +89,9 @@ class Index:
         elif operator == "==" and isinstance(left, str) and left != "tag" and _index_key(right) is not None:
             keys = (_index_key(right), None)
         else:
+            return self._of_type[type_name]
+        if type_name not in self._asked[left]:  # a table pays only from the second query on
+            self._asked[left].add(type_name)
             return self._of_type[type_name]
         table = self._table(state, type_name, left)
         return [number for key in keys for number in table.get(key, ())]

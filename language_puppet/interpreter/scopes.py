@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 
 from language_puppet import limits
 from language_puppet.catalog.resource import Binding
@@ -55,13 +56,24 @@ def enclosing_scopes(state: InterpreterState) -> Iterator[ScopeInformation]:
 
 def lookup(state: InterpreterState, name: str) -> Value:
     """The value of a variable by any form of its name, or ABSENT."""
-    if "::" in name:
-        owner, _, leaf = name.removeprefix("::").rpartition("::")
-        return lookup_in_class(owner.lower(), state, leaf) if owner else lookup_at_top(state, leaf)
-    if name.isdigit():
-        captures = next(filter(None, (scope.captures for scope in enclosing_scopes(state))), ())
-        return captures[int(name)] if int(name) < len(captures) else None
-    return lookup_unqualified(state, name)
+    search, leaf = way_to(name)
+    return search(state, leaf)
+
+
+@lru_cache(maxsize=16384)
+def way_to(name: str) -> tuple[Callable[[InterpreterState, str], Value], str]:
+    """The search that a name calls for, and the part of the name to give it."""
+    owner, _, leaf = name.removeprefix("::").rpartition("::")
+    if owner:
+        return partial(lookup_in_class, owner.lower()), leaf
+    if leaf != name:
+        return lookup_at_top, leaf
+    return lookup_capture if name.isdigit() else lookup_unqualified, leaf
+
+
+def lookup_capture(state: InterpreterState, number: str) -> Value:
+    captures = next(filter(None, (scope.captures for scope in enclosing_scopes(state))), ())
+    return captures[int(number)] if int(number) < len(captures) else None
 
 
 def lookup_unqualified(state: InterpreterState, name: str) -> Value:
