@@ -19,7 +19,8 @@ MAX_TEXT = 100_000_000  # characters in one string
 
 _PYTHON_FRAMES = 16_000
 _MANY_YOUNG = 2000
-_COMPILES_BETWEEN_COLLECTIONS = 100
+_SPARED_BETWEEN_COLLECTIONS = 3_000_000
+_MOST_COUNTED = 100_000  # of one compile, so that a huge one does not pay for a collection alone
 _spared = 0
 _lock = threading.Lock()
 _before: list[tuple[int, bool]] = []
@@ -60,9 +61,10 @@ def _spare_young_objects() -> None:
     That never prompts a full collection, so one is made here once in a long while.
     """
     global _spared
-    if gc.get_count()[0] > _MANY_YOUNG and not gc.get_freeze_count():
+    young = gc.get_count()[0]
+    if young > _MANY_YOUNG and not gc.get_freeze_count():
         gc.freeze()
         gc.unfreeze()
-        if (_spared := _spared + 1) > _COMPILES_BETWEEN_COLLECTIONS:
+        if (_spared := _spared + min(young, _MOST_COUNTED)) > _SPARED_BETWEEN_COLLECTIONS:
             _spared = 0
             gc.collect()

@@ -96,7 +96,7 @@ class Loader:
         self.function = kept(self._function)
         self.epp_template = kept(self._epp_template, 4096)
         self.hiera_config = kept(self._hiera_config)
-        self.data_file = kept(self._data_file, 2048)
+        self.data_file = kept(self._data_file, 4096)
         self.data_type = kept(self._data_type)
 
     def _parse(self, path: str, data: bytes, is_template: bool = False) -> tuple[Any, Source]:
@@ -321,9 +321,8 @@ class Loader:
         path = self.layout.settings.values["hiera_config"] if layer == "global" else root and f"{root}/hiera.yaml"
         if not path:
             return None
-        config = (
-            read_config(answer(self.data_file(path, "yaml")).value, path, layer) if self.files.exists(path) else None
-        )
+        file = answer(self.data_file(path, "yaml"))
+        config = read_config(file.value, path, layer) if file else None
         if layer == "global" or (config and config.version == 5):
             return config
         provider = self._metadata(module).get("data_provider") if module else self.layout.data_provider
@@ -337,7 +336,9 @@ class Loader:
             return {}
         return metadata if isinstance(metadata, dict) else {}
 
-    def _data_file(self, path: str, form: str) -> DataFile:
+    def _data_file(self, path: str, form: str) -> DataFile | None:
+        if not self.files.exists(path):
+            return None
         if (data := self.files.read(path)) is None:
             raise PuppetError("this is not a file that can be read", Position(path))
         return self._disk_cache.remembered(("data", form), data, lambda: read_data(decode(data), path, form))

@@ -21,7 +21,7 @@ from language_puppet.values.model import ARRAY, Hash, Value
 from language_puppet.values.table import extended
 from language_puppet.values.text import shown
 
-DataReader = Callable[[str, str], Result[DataFile, PuppetError]]  # by path and format
+DataReader = Callable[[str, str], Result[DataFile | None, PuppetError]]  # by path and format; None if there is none
 
 
 class Place(NamedTuple):
@@ -95,9 +95,11 @@ def _places(reader: InterpreterReader, state: InterpreterState, level: Level, re
         paths = [path for pattern in paths for path in reader.files.glob(pattern)]
     places = []
     for path in paths:
-        place = Place(level, options.merged(Hash({"path": path})), None if reader.files.exists(path) else {})
-        if place.data is None and level.function in FORMATS:
-            place, state = _with_data(reader, state, place, answer(read(path, FORMATS[level.function])))
+        own = options.merged(Hash({"path": path}))
+        if level.function in FORMATS and (file := answer(read(path, FORMATS[level.function]))):
+            place, state = _with_data(reader, state, Place(level, own, None), file)
+        else:
+            place = Place(level, own, None if level.function not in FORMATS and reader.files.exists(path) else {})
         places.append(place)
     return tuple(places), state
 

@@ -63,11 +63,17 @@ class Overloaded:
     def _ways(self) -> list[tuple[Signature, Overload]]:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
 
+    @cached_property
+    def _blockless_ways(self) -> list[tuple[Callable[..., bool], Overload]]:
+        return [(signature.takes, each) for signature, each in self._ways if not each.block.is_required]
+
+    @cached_property
+    def _block_ways(self) -> list[tuple[Callable[..., bool], Overload]]:
+        return [(signature.takes, each) for signature, each in self._ways if each.block.counts != ()]
+
     def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
-        for signature, overload in self._ways:
-            if (overload.block.allows(block) if block else not overload.block.is_required) and signature.takes(
-                arguments
-            ):
+        for takes, overload in self._blockless_ways if block is None else self._block_ways:
+            if (block is None or overload.block.allows(block)) and takes(arguments):
                 return overload
         return None
 

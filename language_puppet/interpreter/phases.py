@@ -82,7 +82,9 @@ def set_up_top_scope() -> Do[None]:
         state = add_resource(state, resource)
     settings = {**reader.settings.values, "title": "settings", "name": "settings"}
     container = CurContainer(len(state.scopes), SETTINGS_CLASS, "settings", None, TOP_SCOPE, TOP_SCOPE)
-    state = resume(new_scope(state, container, {name: Binding(value) for name, value in settings.items()}), top)
+    state = resume(
+        new_scope(state, container, {name: record(Binding, (value, None, "")) for name, value in settings.items()}), top
+    )
     classes = state.declarations.classes.extend([*node.classes, "settings"])
     yield from put(
         declared(state, classes=classes, tags=pvector(tags_of(classes)), class_scopes={"settings": container.number})

@@ -8,8 +8,10 @@ module Puppet::Parser
     Source = Struct.new(:name, :type, :module_name)
     Default = Struct.new(:name, :value)
 
-    def initialize(where)
+    # With `only_reads`, its user is known not to change what `to_hash` gives, so that need not be a copy.
+    def initialize(where, only_reads = false)
       @__where = where
+      @__only_reads = only_reads
     end
 
     # Outside `catch(:undefined_variable)`, the setting `strict` decides what comes of an unknown variable.
@@ -40,7 +42,8 @@ module Puppet::Parser
     alias []= setvar
 
     def to_hash(*)
-      (Shim.request.variables[[@__where]] ||= Shim::Wire.facts.merge(ask('variables')).compact).merge
+      visible = Shim.request.variables[@__where.to_sym] ||= Shim::Wire.facts.merge(ask('variables')).tap(&:compact!).freeze
+      @__only_reads ? visible : visible.merge
     end
 
     def call_function(name, arguments, &block)

@@ -10,7 +10,7 @@ module Puppet::Parser
 
     def initialize(file)
       @__file__ = file
-      @__scope__ = Scope.new('caller')
+      @__scope__ = Scope.new('caller', self.class::ONLY_READS)
     end
 
     def file
@@ -48,6 +48,7 @@ end
 
 module Shim::Operations
   TEMPLATES = {}
+  SCOPE_READ = /\bscope(?:\[|\.lookupvar|\.to_hash(?:\.(?:has_key\?|key\?|include\?|fetch)|\[[^\[\]]*\](?!\s*[-+*|&]*=[^=~])))/.freeze
 
   # An inline template goes by the digest of its text.
   def self.render(key, names, *values)
@@ -67,6 +68,9 @@ module Shim::Operations
     code = ERB.new(source, trim_mode: '-').src.dup.force_encoding('UTF-8')
     template = Puppet::Parser::TemplateWrapper.compiled(code, file || '(erb)')
     body = source.match?(/\b(?:def|alias|undef|return)\b|eval/) ? proc { instance_exec(&template) } : template
-    Class.new(Puppet::Parser::TemplateWrapper) { define_method(:__render__, &body) }
+    Class.new(Puppet::Parser::TemplateWrapper) do
+      const_set(:ONLY_READS, source.scan(/\bscope\b/).size == source.scan(SCOPE_READ).size && !source.include?('eval'))
+      define_method(:__render__, &body)
+    end
   end
 end
