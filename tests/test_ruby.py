@@ -1,5 +1,6 @@
 """The Ruby worker, and Ruby code that misbehaves."""
 
+import gc
 import os
 
 import pytest
@@ -65,3 +66,12 @@ def test_nothing_that_ruby_changed_or_read_reaches_the_next_node():
     site = "class c($list = [1]) { notice(inline_template('<%= @list << @facts[\"n\"] %>')) }\ninclude c"
     with Compiler.from_files({"manifests/site.pp": site}) as compiler:
         assert [messages(compiler.run("a", {"n": n})) for n in (2, 3)] == [["[1, 2]"], ["[1, 3]"]]
+
+
+@pytest.mark.ruby
+def test_a_compile_leaves_nothing_for_the_cycle_collector():
+    with Compiler.from_files(FROM_FACTS) as compiler:
+        for _ in range(3):
+            gc.collect()
+            compiler.get_catalog("a", {"template": "<%= @facts.size %>"}).unwrap()
+        assert gc.collect() == 0

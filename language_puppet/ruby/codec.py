@@ -36,12 +36,10 @@ class Codec:
     def __init__(self, facts: Hash | None = None) -> None:
         self._facts = facts
         self._held: list[Value] = []
-        self._encode = json.JSONEncoder(
-            ensure_ascii=False, check_circular=False, separators=(",", ":"), default=self._plain
-        ).encode
 
     def dumps(self, message: Any) -> bytes:
-        return model.encode(self._encode(message) + "\n")
+        text = json.dumps(message, ensure_ascii=False, check_circular=False, separators=(",", ":"), default=self._plain)
+        return model.encode(text + "\n")
 
     def _plain(self, value: Value) -> Any:
         if (
