@@ -45,7 +45,7 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
                     bindings.setdefault(own_type.namevar, Binding(rid.iname))
                 final.append(record(Resource, (rid, bindings, tags[number]) + resource[3:]))
         except PuppetError as error:
-            raise error.at(resource.position).within(*trail(state, resource)[1:]) from None
+            raise _placed(state, resource, error) from None
     _check_aliases(state, final)
     known, node = state.declarations, reader.node
     real = {number: each.rid for number, each in enumerate(resources) if not each.virtual}
@@ -56,6 +56,23 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     )
     exported = FinalCatalog([resource for resource in final if resource.exported], node.name, node.environment)
     return Compiled(catalog, {}, exported), state
+
+
+@action
+def after_earlier_faults(
+    reader: InterpreterReader, state: InterpreterState, number: int, fault: PuppetError
+) -> Stepped:
+    """Puppet overrides and checks one resource after another, so a fault in an earlier one is the one to report."""
+    for resource in state.resources[:number]:
+        try:
+            _check(reader, state, resource, type_methods(reader, resource.rid.itype))
+        except PuppetError as error:
+            raise _placed(state, resource, error) from None
+    raise fault
+
+
+def _placed(state: InterpreterState, resource: Resource, error: PuppetError) -> PuppetError:
+    return error.at(resource.position).within(*trail(state, resource)[1:])
 
 
 def _check(reader: InterpreterReader, state: InterpreterState, resource: Resource, methods: PuppetTypeMethods) -> None:
