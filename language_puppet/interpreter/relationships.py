@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 from language_puppet.catalog.compiled import EdgeMap
@@ -76,9 +77,9 @@ def apply_arrows() -> Do[ArrowPlaces]:
     reader, state = yield from ask_and_get
     places: ArrowPlaces = {}
     grown: dict[Any, list[Value]] = {}
-    for arrow in state.declarations.arrows:
-        sources = [member for end in arrow.sources for member in _members(state, end, True)]
-        targets = [member for end in arrow.targets for member in _members(state, end, False)]
+    ends = ((arrow, *pair) for arrow in state.declarations.arrows for pair in product(arrow.sources, arrow.targets))
+    for arrow, source, target in ends:
+        sources, targets = _members(state, source, True), _members(state, target, False)
         if sources and targets:
             numbers = [_existing(reader, state, rid, arrow.position) for rid in (*sources, *targets)]
             references = list(map(str, targets))
@@ -92,8 +93,9 @@ def apply_arrows() -> Do[ArrowPlaces]:
         for number, resource in enumerate(resources):
             may_grow = attribute in resource.bindings or (number, attribute) in grown
             if may_grow and (values := grown.get(_array_identity(state, number, attribute))):
-                earlier = resource.bindings.get(attribute) or (None, None, "")
-                state = set_attributes(state, number, {attribute: record(Binding, (tuple(values), *earlier[1:]))})
+                value, position, origin = resource.bindings.get(attribute) or (None, None, "")
+                origin = origin if isinstance(value, ARRAY) else resource.source  # a new array is the resource's own
+                state = set_attributes(state, number, {attribute: record(Binding, (tuple(values), position, origin))})
     yield from put(state)
     return places
 
