@@ -24,7 +24,7 @@ class DataFile(NamedTuple):
     lines: dict[Any, int]
     had_bom: bool = False
     faulty: frozenset[Any] = frozenset()  # the keys whose values Puppet does not have, such as symbols
-    plain: frozenset[Any] = frozenset()  # the other keys, if there is nothing to interpolate in their values
+    plain: frozenset[Any] = frozenset()  # the keys whose values have nothing to interpolate
 
 
 def read_data(text: str, file: str, form: str) -> DataFile:
@@ -38,7 +38,7 @@ def read_data(text: str, file: str, form: str) -> DataFile:
     entries = value.entries.items() if type(value) is Hash else ()
     faulty = frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
     plain = frozenset(key for key, item in entries if not has_interpolation(item))
-    return DataFile(value, lines, clean != text, faulty, plain - faulty)
+    return DataFile(value, lines, clean != text, faulty, plain)
 
 
 def read_json(text: str, file: str) -> Value:

@@ -64,16 +64,12 @@ class Overloaded:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
 
     @cached_property
-    def _blockless_ways(self) -> list[tuple[Callable[..., bool], Overload]]:
-        return [(signature.takes, each) for signature, each in self._ways if not each.block.is_required]
-
-    @cached_property
-    def _block_ways(self) -> list[tuple[Callable[..., bool], Overload]]:
-        return [(signature.takes, each) for signature, each in self._ways if each.block.counts != ()]
+    def _blockless_ways(self) -> list[tuple[Signature, Overload]]:
+        return [(signature, each) for signature, each in self._ways if not each.block.is_required]
 
     def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
-        for takes, overload in self._blockless_ways if block is None else self._block_ways:
-            if (block is None or overload.block.allows(block)) and takes(arguments):
+        for signature, overload in self._blockless_ways if block is None else self._ways:
+            if (block is None or overload.block.allows(block)) and signature.takes(arguments):
                 return overload
         return None
 
