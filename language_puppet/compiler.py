@@ -16,8 +16,9 @@ from language_puppet.catalog.native import PuppetTypeMethods
 from language_puppet.environment.cache import DiskCache
 from language_puppet.environment.facts import as_classes, as_facts, trusted_facts
 from language_puppet.environment.files import DiskFiles, MemoryFiles
+from language_puppet.environment.kept import kept
 from language_puppet.environment.layout import read_layout
-from language_puppet.environment.loader import GIVEN_CODE, Loader, OwnCode, kept
+from language_puppet.environment.loader import GIVEN_CODE, Loader, OwnCode
 from language_puppet.environment.parts import with_parts
 from language_puppet.environment.programs import run_program
 from language_puppet.environment.stats import Stats

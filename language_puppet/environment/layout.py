@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from language_puppet.environment.files import DiskFiles
 from language_puppet.errors import Position, PuppetError
-from language_puppet.hiera.formats import read_json
+from language_puppet.hiera.formats import json_data
 from language_puppet.interpreter.reader import Settings
-from language_puppet.values.model import ARRAY, Value, from_python
+from language_puppet.values.model import Value, from_python
 
 # Those of a Puppet Server from Puppet's own packages. Reading any other setting is unsupported unless it is given.
 _USUAL_SETTINGS: dict[str, Value] = {
@@ -30,6 +29,7 @@ class Layout(NamedTuple):
     manifest: str
     modulepath: tuple[str, ...]
     modules: Mapping[str, str]
+    metadata: Mapping[str, dict[str, Any]]  # by module
     settings: Settings
     data_provider: str | None
 
@@ -62,40 +62,42 @@ def read_layout(
         ]
         modulepath = [posixpath.normpath(folder) for entry in entries for folder in _expanded(files, entry)]
     manifest = posixpath.normpath(posixpath.join(directory, conf.get("manifest", "manifests")))
-    modules: dict[str, str] = {}
-    for folder in modulepath:
-        for module in files.entries(folder) or ():
-            if (
-                module not in modules
-                and re.fullmatch(r"[a-z][a-z0-9_]*", module)
-                and files.is_folder(f"{folder}/{module}")
-            ):
-                modules[module] = f"{folder}/{module}"
+    modules = _modules_in(files, modulepath)
     modules |= {module: folder for module, folder in more_modules.items() if module not in modules}
-    faults = {module: _metadata_fault(files, folder, values["strict"]) for module, folder in modules.items()}
-    ignored = {module: fault for module, fault in faults.items() if fault}
+    described = {module: _metadata(files, folder, values["strict"]) for module, folder in modules.items()}
+    ignored = {module: fault for module, (_, fault) in described.items() if fault}
     modules = {module: folder for module, folder in modules.items() if module not in ignored}
+    metadata = {module: described[module][0] for module in modules}
     values = {"modulepath": ":".join(modulepath), "manifest": manifest, **values}
     settings = Settings(values["strict"], values["strict_variables"], values["log_level"] == "debug", values, ignored)
-    return Layout(directory, manifest, tuple(modulepath), modules, settings, conf.get("environment_data_provider"))
+    return Layout(
+        directory, manifest, tuple(modulepath), modules, metadata, settings, conf.get("environment_data_provider")
+    )
 
 
-def _metadata_fault(files: DiskFiles, folder: str, strict: str) -> str | None:
-    """Why Puppet would pass over the module."""
+def _modules_in(files: DiskFiles, modulepath: Sequence[str]) -> dict[str, str]:
+    """The first of each name."""
+    modules: dict[str, str] = {}
+    for folder in modulepath:
+        for name in files.entries(folder) or ():
+            if name not in modules and re.fullmatch(r"[a-z][a-z0-9_]*", name) and files.is_folder(f"{folder}/{name}"):
+                modules[name] = f"{folder}/{name}"
+    return modules
+
+
+def _metadata(files: DiskFiles, folder: str, strict: str) -> tuple[dict[str, Any], str | None]:
+    """A module's metadata.json, and why Puppet would pass over the module."""
     if not (text := files.text(path := f"{folder}/metadata.json")):
-        return None
+        return {}, None
     try:
-        metadata = json.loads(text)
-    except ValueError:
-        try:
-            metadata = read_json(text, path)
-        except PuppetError:
-            return f"{path} is not valid JSON" if strict == "error" else None
-    if not isinstance(metadata, Mapping) or not metadata:
-        return None
+        metadata = json_data(text, path)
+    except PuppetError:
+        return {}, f"{path} is not valid JSON" if strict == "error" else None
+    if type(metadata) is not dict or not metadata:
+        return {}, None
     missing = [name for name in ("source", "author", "version", "license") if metadata.get(name) is None]
-    missing += [] if isinstance(metadata.get("dependencies"), (list, *ARRAY)) else ["an array of dependencies"]
-    return f"{path} lacks {', '.join(missing)}" if missing else None
+    missing += [] if type(metadata.get("dependencies")) is list else ["an array of dependencies"]
+    return metadata, f"{path} lacks {', '.join(missing)}" if missing else None
 
 
 def _expanded(files: DiskFiles, entry: str) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from language_puppet.catalog.compiled import FinalCatalog
@@ -12,9 +12,9 @@ from language_puppet.hiera.backends import LookupContext
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.closures import PuppetFunction
-from language_puppet.interpreter.monad import Abort, InterpreterMonad, Jump, Step, Stepped, answer, tell
+from language_puppet.interpreter.monad import Abort, InterpreterMonad, Jump, Step, Stepped, tell
 from language_puppet.interpreter.reader import Block as Lambda
-from language_puppet.interpreter.reader import Call, Function, InterpreterReader
+from language_puppet.interpreter.reader import Call, Function, InterpreterReader, type_resolver
 from language_puppet.interpreter.state import InterpreterState, LogEntry
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.mismatch import asserted
@@ -164,7 +164,7 @@ class PythonFunction(Function):
     def declared_result(
         self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]
     ) -> DataType | None:
-        return parse_type(self._returns, partial(_data_type, reader)) if self._returns else None
+        return parse_type(self._returns, type_resolver(reader)) if self._returns else None
 
 
 def _parameters(function: Callable[..., Any]) -> Any:
@@ -174,7 +174,3 @@ def _parameters(function: Callable[..., Any]) -> Any:
         return inspect.signature(function).parameters.values()
     except ValueError:  # some functions written in C do not tell
         return ()
-
-
-def _data_type(reader: InterpreterReader, name: str) -> DataType | None:
-    return answer(reader.data_types(name))

@@ -73,8 +73,9 @@ def _defined(reader: InterpreterReader, state: InterpreterState, _: Call, *value
 def _is_defined(reader: InterpreterReader, state: InterpreterState, value: Value) -> bool:
     if isinstance(value, str):
         if value.startswith("$") and len(value) > 1:
-            return variable_exists(state, value[1:])
-        return value == "main" or bool(value and (resource_type(reader, value) or _class_exists(reader, value)))
+            owner = value[1:].removeprefix("::").rpartition("::")[0]
+            return (not owner or _class_exists(reader, owner)) and variable_exists(state, value[1:])
+        return value in ("main", "::") or bool(value and (resource_type(reader, value) or _class_exists(reader, value)))
     if isinstance(value, TypeType):
         if isinstance(value.inner, ClassType):
             return _class_exists(reader, identifier(value.inner).iname)

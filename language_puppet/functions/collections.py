@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from functools import cmp_to_key, partial
 from typing import Any
 
@@ -126,9 +127,25 @@ def _sort(reader: InterpreterReader, state: InterpreterState, call: Call, items:
         order, state = _verdict(call.block, left, right).step(reader, state)  # type: ignore[arg-type]
         return order
 
-    is_plain = not call.block and len(kinds := set(map(type, items))) == 1 and kinds <= {str, int}
-    ordered = sorted(items) if is_plain else sorted(items, key=cmp_to_key(by_block if call.block else ruby_order))
+    if call.block:
+        ordered = _merge_sorted(list(items), by_block)
+    elif set(map(type, items)) in ({str}, {int}):
+        ordered = sorted(items)
+    else:
+        ordered = sorted(items, key=cmp_to_key(ruby_order))
     return "".join(ordered) if isinstance(items, str) else tuple(ordered), state
+
+
+def _merge_sorted(items: list[Value], order: Callable[[Value, Value], Any]) -> list[Value]:
+    """It asks what Ruby on glibc asks, which shows when a lambda logs, or never gives a negative number."""
+    if len(items) < 2:
+        return items
+    left = deque(_merge_sorted(items[: len(items) // 2], order))
+    right = deque(_merge_sorted(items[len(items) // 2 :], order))
+    merged = []
+    while left and right:
+        merged.append((left if order(left[0], right[0]) <= 0 else right).popleft())
+    return [*merged, *left, *right]
 
 
 def _as_text_or_number(left: Value, right: Value) -> int:

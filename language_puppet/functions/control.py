@@ -12,14 +12,13 @@ from language_puppet.hiera.interpolation import Interpolator
 from language_puppet.interpreter import monad, scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.closures import in_scope
-from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, answer, ask, do
-from language_puppet.interpreter.reader import Call, InterpreterReader
+from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, ask, do
+from language_puppet.interpreter.reader import Call, InterpreterReader, type_from_text
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, LogEntry, logged
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.conversion import InitType, new
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import asserted
-from language_puppet.pcore.names import parse_type
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import ABSENT, ARRAY, Binary, BinaryText, Hash, Sensitive, Value
 from language_puppet.values.text import interpolated, ruby_text
@@ -105,15 +104,6 @@ def _resolved(call: Call, value: Value) -> Do[Value]:
             yield from monad.put(scopes.unknown_variable((yield from ask), state, name[1:], None))
         name, arguments = "dig", (None if variable is ABSENT else variable, *arguments)
     return (yield from call_function(name, call, arguments))
-
-
-def type_from_text(reader: InterpreterReader, text: str) -> DataType:
-    try:
-        return parse_type(text, lambda name: answer(reader.data_types(name)))
-    except PuppetError as error:
-        if error.position and not error.position.file:
-            raise PuppetError(f"'{text}' is not a type: {error.message}") from None
-        raise
 
 
 @monadic("assert_type", "Variant[Type, String]", "Any", block="2?")

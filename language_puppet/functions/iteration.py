@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from language_puppet import limits
-from language_puppet.errors import PuppetError
+from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.registry import monadic, pure
 from language_puppet.interpreter.monad import Break, Do, InterpreterMonad, Stepped, action, do
 from language_puppet.interpreter.reader import Block, Call, InterpreterReader
@@ -15,7 +15,7 @@ from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.base import ANY
 from language_puppet.pcore.inference import Iterator, array_of, element_type, items_of
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.comparison import identical
 from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Value, distinct, is_true, key_of
@@ -219,9 +219,14 @@ def _tree_each(call: Call, tree: Value, options: Hash = EMPTY_HASH) -> Do[Value]
     return tree
 
 
+@monadic("tree_each", "Type", "Any?", block="1 2?")
+def _tree_of_a_type(*_: Value) -> InterpreterMonad[Value]:
+    raise unsupported("tree_each() on a data type")
+
+
 def _walk(tree: Value, options: Hash) -> Iterable[tuple[Value, Value]]:
     """Each path, with the value that it leads to."""
-    every = parse_type("Variant[Array, Hash, Object]")
+    every = built_type("Variant[Array, Hash, Object]")
     containers, breadth_first = options.get("container_type") or every, options.get("order") == "breadth_first"
     with_root, with_containers, with_values = (
         options.get(f"include_{part}") is not False for part in ("root", "containers", "values")

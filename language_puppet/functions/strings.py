@@ -28,6 +28,8 @@ def _each_string(change: Callable[[str], str], value: Value) -> Value:
         return change(value)
     if type(value) in NUMBER:
         return value
+    if isinstance(value, DataType):
+        raise PuppetError(f"a string, a number or an array of them is needed here, but got {described(value)}")
     return tuple(change(item) if isinstance(item, str) else item for item in array_of(items_of(value) or ()))
 
 

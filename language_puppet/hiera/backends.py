@@ -7,7 +7,7 @@ from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.hiera.formats import faulty_value
-from language_puppet.hiera.hierarchy import Place, remember
+from language_puppet.hiera.hierarchy import Place
 from language_puppet.hiera.interpolation import Interpolator, copied
 from language_puppet.hiera.keys import nested
 from language_puppet.interpreter.calls import find_function
@@ -27,7 +27,7 @@ from language_puppet.interpreter.monad import (
 )
 from language_puppet.interpreter.reader import Call, InterpreterReader, Request
 from language_puppet.interpreter.scopes import resume
-from language_puppet.interpreter.state import InterpreterState
+from language_puppet.interpreter.state import InterpreterState, remember
 from language_puppet.pcore.collections import HashType
 from language_puppet.pcore.inference import RICH_DATA, Iterator, element_type
 from language_puppet.pcore.mismatch import asserted

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache
 from typing import Literal
 
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.hiera.keys import split_key
 from language_puppet.pcore.mismatch import asserted
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.record import Record
 from language_puppet.values.model import EMPTY_HASH, Hash, Value, flatten, from_python
 from language_puppet.values.text import interpolated
 
 Layer = Literal["global", "environment", "module"]
-_shape = cache(parse_type)
 _KINDS = ("data_hash", "lookup_key", "data_dig", "hiera3_backend", "v4_data_hash")
 _LOCATIONS = ("path", "paths", "glob", "globs", "uri", "uris", "mapped_paths")
 _SHARED = r"""Optional[data_hash] => String[1], Optional[lookup_key] => String[1], Optional[data_dig] => String[1],
@@ -67,10 +65,10 @@ def read_config(data: Value, file: str, layer: Layer) -> Config:
             levels = _version_3(data if type(data) is Hash else EMPTY_HASH, file) if layer == "global" else ()
             return _config(file, 3, levels, ())
         if version == 4 and layer != "global":
-            data = _upgraded(asserted("hiera.yaml", _shape(_VERSION_4), data))
+            data = _upgraded(asserted("hiera.yaml", built_type(_VERSION_4), data))
         elif version != 5:
             raise PuppetError(f"the {layer} layer cannot use version {version} of hiera.yaml; use version 5")
-        asserted("hiera.yaml", _shape(_VERSION_5), data)
+        asserted("hiera.yaml", built_type(_VERSION_5), data)
         if "default_hierarchy" in data and layer != "module":
             raise PuppetError("only a module's hiera.yaml can have a default_hierarchy")
         defaults = _USUAL_DEFAULTS if data.get("defaults") is None else data["defaults"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from typing import Any, NamedTuple
@@ -42,21 +43,22 @@ def read_data(text: str, file: str, form: str) -> DataFile:
 
 
 def read_json(text: str, file: str) -> Value:
-    """Ruby's parser lets comments and unknown escapes pass."""
+    return from_python(json_data(text, file))
+
+
+def json_data(text: str, file: str) -> Any:
+    """As dicts and lists. Ruby's parser lets comments and unknown escapes pass."""
 
     def refuse(word: str) -> None:
         raise PuppetError(f"this is not valid JSON: it holds {word}", Position(file), "syntax")
 
-    if "/*" in text or "//" in text:
-        pieces = r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*\n'
-        text = re.sub(
-            pieces, lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text, flags=re.DOTALL
-        )
-    if "\\" in text:
-        text = re.sub(r"\\(.)", lambda found: found[0] if found[1] in '"\\/bfnrtu' else found[1], text)
+    with contextlib.suppress(json.JSONDecodeError):
+        return json.loads(text, parse_constant=refuse)
+    pieces = re.compile(r'"(?:[^"\\]|\\.)*"|/\*.*?\*/|//[^\n]*\n', re.DOTALL)
+    text = pieces.sub(lambda found: found[0] if found[0][0] == '"' else re.sub(".", " ", found[0]), text)
+    text = re.sub(r"\\(.)", lambda found: found[0] if found[1] in '"\\/bfnrtu' else found[1], text)
     try:
-        return from_python(json.loads(text, parse_constant=refuse))
+        return json.loads(text, parse_constant=refuse)
     except json.JSONDecodeError as fault:
-        raise PuppetError(
-            f"this is not valid JSON: {fault.msg}", Position(file, fault.lineno, fault.colno), "syntax"
-        ) from None
+        position = Position(file, fault.lineno, fault.colno)
+        raise PuppetError(f"this is not valid JSON: {fault.msg}", position, "syntax") from None

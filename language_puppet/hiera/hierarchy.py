@@ -16,10 +16,9 @@ from language_puppet.hiera.interpolation import Interpolator
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.monad import FAULTS, Stepped, answer, failure
 from language_puppet.interpreter.reader import InterpreterReader, objected
-from language_puppet.interpreter.state import InterpreterState, LogEntry, logged
+from language_puppet.interpreter.state import InterpreterState, LogEntry, logged, remember
 from language_puppet.record import Record
 from language_puppet.values.model import ARRAY, Hash, Value
-from language_puppet.values.table import extended
 from language_puppet.values.text import shown
 
 DataReader = Callable[[str, str], Result[DataFile | None, PuppetError]]  # by path and format; None if there is none
@@ -45,10 +44,6 @@ class Hierarchy(Record, frozen=True):
     module: str | None
     levels: tuple[tuple[Place, ...], ...] = ()
     tables: tuple[Mapping[Any, Value], ...] | None = ()
-
-
-def remember(state: InterpreterState, key: object, value: object) -> InterpreterState:
-    return state._replace(memo=extended(state.memo, {key: value}))
 
 
 def resolve(

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, cmp_to_key
+from functools import cmp_to_key
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore.mismatch import asserted, described
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.record import Record
 from language_puppet.regexp import Regexp
 from language_puppet.values.comparison import identical, ruby_order
 from language_puppet.values.model import ABSENT, ARRAY, EMPTY_HASH, Hash, Value, distinct, flatten, is_true
 from language_puppet.values.patterns import substitute
 
-_shape = cache(parse_type)
 _DEEP_OPTIONS = """Struct[{strategy => String, knockout_prefix => Optional[String], merge_debug => Optional[Boolean],
     merge_hash_arrays => Optional[Boolean], sort_merged_arrays => Optional[Boolean]}]"""
 
@@ -37,13 +36,15 @@ class Strategy(Record, frozen=True):
 
 def _unique(higher: Value, lower: Value) -> Value:
     return distinct(
-        flatten([asserted("a unique merge", _shape("Variant[Scalar, Array[Data]]"), each) for each in (higher, lower)])
+        flatten(
+            [asserted("a unique merge", built_type("Variant[Scalar, Array[Data]]"), each) for each in (higher, lower)]
+        )
     )
 
 
 def _hash(higher: Value, lower: Value) -> Value:
     for each in (higher, lower):
-        asserted("a hash merge", _shape("Hash[String, Data]"), each)
+        asserted("a hash merge", built_type("Hash[String, Data]"), each)
     return lower.merged(higher)
 
 
@@ -59,7 +60,7 @@ def strategy(merge: Value) -> Strategy:
         return FIRST
     name, options = (merge.get("strategy"), merge) if type(merge) is Hash else (merge, EMPTY_HASH)
     if name == "deep":
-        return Strategy(_Deep(options and asserted("a deep merge", _shape(_DEEP_OPTIONS), options)).merge)
+        return Strategy(_Deep(options and asserted("a deep merge", built_type(_DEEP_OPTIONS), options)).merge)
     if name in ("unconstrained_deep", "reverse_deep"):
         raise unsupported(f"Puppet's internal merge '{name}'")
     if name not in ("first", "default", "unique", "hash"):

@@ -12,14 +12,13 @@ from language_puppet.errors import Position, PuppetError
 from language_puppet.hiera import merges
 from language_puppet.hiera.backends import value_at
 from language_puppet.hiera.config import Config, Layer
-from language_puppet.hiera.hierarchy import DataReader, Hierarchy, Place, remember, resolve
+from language_puppet.hiera.hierarchy import DataReader, Hierarchy, Place, resolve
 from language_puppet.hiera.interpolation import entering
 from language_puppet.hiera.keys import dig, split_key
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.monad import FAULTS, Stepped, answer, failure
-from language_puppet.interpreter.reader import Call, InterpreterReader, Request, objected
-from language_puppet.interpreter.state import InterpreterState
-from language_puppet.pcore.names import parse_type
+from language_puppet.interpreter.reader import Call, InterpreterReader, Request, objected, type_from_text
+from language_puppet.interpreter.state import InterpreterState, remember
 from language_puppet.record import Record
 from language_puppet.regexp import Regexp
 from language_puppet.values.model import ABSENT, ARRAY, EMPTY_HASH, Hash, Value
@@ -213,11 +212,8 @@ def _converted(
     wanted, *more = convert_to if isinstance(convert_to, ARRAY) and convert_to else (convert_to,)
     try:
         if isinstance(wanted, str):
-            wanted = parse_type(wanted, lambda name: answer(reader.data_types(name)))
+            wanted = type_from_text(reader, wanted)
         return call_function("new", Call(), (wanted, value, *more)).step(reader, state)
     except FAULTS as fault:
         error = failure(fault, state).error
-        raise PuppetError(
-            f"convert_to for the key '{key}': {error.message}",
-            kind="evaluation" if error.kind == "syntax" else error.kind,
-        ) from None
+        raise PuppetError(f"convert_to for the key '{key}': {error.message}", kind=error.kind) from None

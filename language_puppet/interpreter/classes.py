@@ -88,7 +88,8 @@ def contain(names: Sequence[str], position: Position | None) -> Do[None]:
 
 @do
 def require(names: Sequence[str], position: Position | None) -> Do[None]:
-    yield from include(names, position)
+    if not (yield from include(names, position)):
+        return
     state = yield from get
     container = state.resources[number := state.scope.container.resource]
     earlier = [each for each in flatten([container.get("require")]) if each is not None]

@@ -35,6 +35,7 @@ from language_puppet.interpreter.state import (
 )
 from language_puppet.interpreter.tags import tags_if_valid
 from language_puppet.regexp import Captures
+from language_puppet.values.model import first_true, is_true
 from language_puppet.values.table import extended
 from language_puppet.values.text import downcase, ruby_text
 
@@ -106,8 +107,8 @@ def _evaluate_parent(name: str) -> Do[int]:
 
 def _enter(state: InterpreterState, number: int, definition: Container, caller_number: int) -> InterpreterState:
     resource, caller, own = state.resources[number], scope_at(state, caller_number).container, len(state.scopes)
-    title, name = resource.rid.iname if resource.odd_title is None else resource.odd_title, resource.get("name")
-    name = title if name is None or name is False else name
+    title = resource.rid.iname if resource.odd_title is None else resource.odd_title
+    name = first_true(resource.get("name"), title)
     if definition.kind == "class":
         title, name = definition.name, downcase(ruby_text(name))
     variables = {"module_name": _module_name(definition.module), "caller_module_name": _module_name(caller.module)}
@@ -133,11 +134,11 @@ def _register(state: InterpreterState, definition: Container) -> InterpreterStat
 def place_in_stage(state: InterpreterState, number: int) -> InterpreterState:
     """A class is in its own stage, or else in that of whatever declared it, or else in the main stage."""
     resource = state.resources[number]
-    name = resource.get("stage") or state.resources[container_of(state, resource)].get("stage") or "main"
+    name = first_true(resource.get("stage"), state.resources[container_of(state, resource)].get("stage"), "main")
     stage = state.numbers.get(("Stage", ruby_text(name)))
     if stage is None:
         raise PuppetError(f"{resource.rid} is in the stage '{name}', which has not been declared")
-    if stage != MAIN_STAGE and not resource.get("stage"):
+    if stage != MAIN_STAGE and not is_true(resource.get("stage")):
         state = set_attributes(
             state, number, {"stage": Binding(state.resources[stage].rid.iname, None, resource.source)}
         )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from language_puppet.catalog.native import METAPARAMETERS
 from language_puppet.errors import Position, PuppetError
-from language_puppet.interpreter import calls, conditionals, statements  # noqa: F401 (they register their stagers)
+from language_puppet.interpreter import calls, conditionals, epp, statements  # noqa: F401 (they register their stagers)
 from language_puppet.interpreter.closures import stage_parameters
 from language_puppet.interpreter.monad import Step
 from language_puppet.interpreter.reader import Container, Lazy, Parameter
@@ -101,7 +101,7 @@ def main_class(files: Sequence[tuple[ast.Manifest, Source]]) -> Container:
     bodies = [
         (tuple(node for node in tree.body if not isinstance(node, DEFINITIONS)), source) for tree, source in files
     ]
-    return Container("class", "", dict, Lazy(lambda: in_turn([stage_body(*each) for each in bodies])), plans={})
+    return Container("class", "", dict, Lazy(lambda: in_turn([stage_body(*each) for each in bodies])), prepared={})
 
 
 def resolving_types(containers: Sequence[Container]) -> Step:

@@ -9,7 +9,7 @@ from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter import operators, scopes
 from language_puppet.interpreter.access import access, as_number
 from language_puppet.interpreter.monad import FAULTS, Step, Stepped, answer, failure
-from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.reader import InterpreterReader, KnownNames
 from language_puppet.interpreter.resources import find, identifier
 from language_puppet.interpreter.staging import constant, remembered, stage, stage_list, stage_part, stages, start_of
 from language_puppet.interpreter.state import InterpreterState
@@ -53,10 +53,14 @@ def _type_name(node: ast.TypeName, source: Source) -> Step:
     def resolve(reader: InterpreterReader, state: InterpreterState, name: str) -> Stepped:
         if found := answer(reader.data_types(name)):
             return found, state
-        hint = did_you_mean(node.value, map(str.title, reader.known_names("type", name)))
-        raise PuppetError(f"unknown data type or resource type '{node.value}'{hint}")
+        raise unknown_type(node.value, reader.known_names)
 
     return remembered(_checked(resolve, constant(node.value.lower().removeprefix("::")), node, source))
+
+
+def unknown_type(name: str, known_names: KnownNames) -> PuppetError:
+    hint = did_you_mean(name, map(str.title, known_names("type", name.lower().removeprefix("::"))))
+    return PuppetError(f"unknown data type or resource type '{name}'{hint}")
 
 
 @stages(ast.Variable)

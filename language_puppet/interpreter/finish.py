@@ -1,38 +1,24 @@
-"""From the last state to the catalog: the final checks, inherited tags and metaparameters, and containment."""
+"""From the last state to the catalog: inherited tags and metaparameters, containment, and resources as sent."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cache, partial
 from operator import itemgetter
-from typing import Any
 
 from language_puppet.catalog.compiled import Compiled, FinalCatalog
 from language_puppet.catalog.native import INHERITED_METAPARAMETERS, RELATIONSHIPS, PuppetTypeMethods
 from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.catalog.rich_data import to_data
 from language_puppet.errors import PuppetError
+from language_puppet.interpreter.checks import check_aliases, placed_on
 from language_puppet.interpreter.monad import Stepped, action, answer
-from language_puppet.interpreter.parameters import check_parameters
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import duplicate, trail, type_methods, unknown_attribute
+from language_puppet.interpreter.resources import type_methods
 from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, NOTHING, Bindings, InterpreterState
-from language_puppet.interpreter.tags import tags_of
-from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten, key_of
+from language_puppet.interpreter.tags import attribute_tags
+from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten
 
 _PLAIN = frozenset((bool, int, ResourceReference))
-
-
-@action
-def check_attributes(reader: InterpreterReader, state: InterpreterState, count: int | None) -> Stepped:
-    """Of the first `count` resources, or of all."""
-    methods = cache(partial(type_methods, reader))
-    for resource in state.resources[:count]:
-        try:
-            _check(reader, state, resource, methods(resource.rid.itype))
-        except PuppetError as error:
-            raise _placed(state, resource, error) from None
-    return None, state
 
 
 @action
@@ -58,8 +44,8 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
                 sent = resource._replace(bindings=bindings, tags=tags[number])
                 final.append(answer(own_type.puppet_validate(sent)) if own_type.puppet_validate else sent)
         except PuppetError as error:
-            raise _placed(state, resource, error) from None
-    _check_aliases(state, final)
+            raise placed_on(state, resource, error) from None
+    check_aliases(state, final)
     known, node = state.declarations, reader.node
     real = {number: each.rid for number, each in enumerate(resources) if not each.virtual}
     catalog = FinalCatalog(
@@ -70,27 +56,6 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
     )
     exported = FinalCatalog([resource for resource in final if resource.exported], node.name, node.environment)
     return Compiled(catalog, {}, exported), state
-
-
-def _placed(state: InterpreterState, resource: Resource, error: PuppetError) -> PuppetError:
-    return error.at(resource.position).within(*trail(state, resource)[1:])
-
-
-def _check(reader: InterpreterReader, state: InterpreterState, resource: Resource, methods: PuppetTypeMethods) -> None:
-    if methods.name:
-        if not methods.puppet_fields.issuperset(resource.bindings):
-            name = next(name for name in resource.bindings if name not in methods.puppet_fields)
-            raise unknown_attribute(resource.rid, name, methods.puppet_fields)
-    elif resource.kind != "unknown":
-        if "title" in resource.bindings:
-            raise unknown_attribute(resource.rid, "title", ())
-        # Under `strict = error` nothing can have changed since the parameters were bound.
-        if not resource.evaluated or reader.settings.strict != "error":
-            kind: Any = "class" if resource.kind == "class" else "define"
-            definition = answer(
-                reader.get_statement(kind, (resource.rid.iname if kind == "class" else resource.rid.itype).lower())
-            )
-            check_parameters(reader, state, resource, definition, resource.bindings)  # type: ignore[arg-type]
 
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:
@@ -127,7 +92,7 @@ def _inherit(
             for name, binding in passed.items():
                 if resources[inner].get(name) is None and name not in inherited.setdefault(inner, {}):
                     inherited[inner][name] = binding
-                    tags[inner] |= tags_of(binding.value) if name == "tag" else frozenset()
+                    tags[inner] |= attribute_tags(binding.value) if name == "tag" else frozenset()
             if not tags[inner] >= tags[outer]:
                 tags[inner] |= tags[outer]
         queue += inside[outer]
@@ -147,8 +112,10 @@ def _as_sent(title: str, bindings: Bindings, methods: PuppetTypeMethods) -> dict
             if not (value.isascii() if type(value) is str else type(value) in _PLAIN):
                 binding = _sendable(name, binding)
             sent[name] = binding
-    if ("name" in sent and namevar != "name") or not "".join(sent).islower():
-        sent = {namevar if name == "name" else name.lower(): binding for name, binding in sent.items()}
+    if not "".join(sent).islower():
+        sent = {name.lower(): binding for name, binding in sent.items()}
+    if "name" in sent and namevar != "name":  # it wins over the namevar's own name
+        sent[namevar] = sent.pop("name")
     if namevar in sent and sent[namevar].value == title:
         del sent[namevar]
     return sent
@@ -172,15 +139,3 @@ def _flattened_if_references(name: str, binding: Binding) -> Binding:
     if name in RELATIONSHIPS:
         return binding._replace(value=tuple([each for each in flat if each is not None]))
     return binding._replace(value=tuple(flat)) if ResourceReference in map(type, flat) else binding
-
-
-def _check_aliases(state: InterpreterState, final: list[Resource]) -> None:
-    """An alias can also have come from an override or a container."""
-    if aliased := [resource for resource in final if "alias" in resource.bindings]:
-        taken: dict[Any, Resource] = {resource.rid: resource for resource in final}
-        for resource in aliased:
-            for address in [
-                (resource.rid.itype, key_of(alias)) for alias in flatten([resource.get("alias")]) if alias is not None
-            ]:
-                if taken.setdefault(address, resource) is not resource:
-                    raise duplicate(state, resource, taken[address], address).at(resource.position)

@@ -6,15 +6,15 @@ from functools import partial
 
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import PuppetError
+from language_puppet.interpreter.checks import check_attributes
 from language_puppet.interpreter.classes import lineage
 from language_puppet.interpreter.events import OverrideApplied, noted
-from language_puppet.interpreter.finish import check_attributes
 from language_puppet.interpreter.monad import Do, answer, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.reader import InterpreterReader, objected
 from language_puppet.interpreter.resources import as_bindings, default_tables, find, set_attributes
 from language_puppet.interpreter.state import InterpreterState, ResRefOverride, Setting, declared
 from language_puppet.values.comparison import identical
-from language_puppet.values.model import Value, flatten
+from language_puppet.values.model import Value, flatten, new_array
 
 
 @do
@@ -81,7 +81,7 @@ def apply_override(
         elif not _is_default(state, resource, name, binding.value):
             _check_replaceable(reader, state, resource, setting)
             changes[name] = (
-                binding._replace(value=tuple(flatten([resource.get(name), binding.value]))) if appends else binding
+                binding._replace(value=new_array(flatten([resource.get(name), binding.value]))) if appends else binding
             )
     state = set_attributes(state, number, changes)
     for name, binding in changes.items() if reader.traces else ():

@@ -24,7 +24,7 @@ from language_puppet.values.model import ATOMS, Value
 _SET_BY_PUPPET = frozenset((*RESERVED, "module_name", "caller_module_name"))
 
 
-class _Plan(Record, frozen=True):
+class _Prepared(Record, frozen=True):
     """What is the same each time that one source declares a definition. It spares work on every unset parameter."""
 
     literal: dict[str, Binding]  # the defaults that are plain scalars, and of their parameter's type
@@ -35,8 +35,8 @@ class _Plan(Record, frozen=True):
     keys: dict[str, Parameter]  # by their keys in Hiera
 
 
-def _plan(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Plan:
-    if source not in definition.plans:
+def _prepared(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Prepared:
+    if source not in definition.prepared:
         parameters = definition.get_parameters()
         types = {
             name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None
@@ -60,10 +60,10 @@ def _plan(reader: InterpreterReader, state: InterpreterState, definition: Contai
         ]
         required = frozenset(name for name, each in parameters.items() if not each.default)
         keys = {f"{definition.name}::{name}": each for name, each in parameters.items()}
-        definition.plans[source] = _Plan(
+        definition.prepared[source] = _Prepared(
             literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys
         )
-    return definition.plans[source]  # type: ignore[no-any-return]
+    return definition.prepared[source]  # type: ignore[no-any-return]
 
 
 def look_up_parameters(
@@ -71,7 +71,7 @@ def look_up_parameters(
 ) -> InterpreterState:
     """An undef in the data counts only for a parameter that has no default."""
     resource = state.resources[number]
-    unset = _plan(reader, state, definition, resource.source).keys
+    unset = _prepared(reader, state, definition, resource.source).keys
     if given := resource.bindings:
         unset = {key: each for key, each in unset.items() if each.name not in given or given[each.name].value is None}
     values, state = reader.hiera_query.search_all(reader, state, list(unset)) if unset else ({}, state)
@@ -88,19 +88,19 @@ def bind_parameters(
 ) -> InterpreterState:
     """Makes every attribute a variable of the current scope. Defaults, worked out in order, become attributes."""
     resource, scope = state.resources[number], state.scope
-    given, plan = resource.bindings, _plan(reader, state, definition, resource.source)
+    given, prepared = resource.bindings, _prepared(reader, state, definition, resource.source)
     if not _SET_BY_PUPPET.isdisjoint(given):
         raise PuppetError(f"${min(_SET_BY_PUPPET & set(given))} is set by Puppet, and cannot be a parameter")
     checked = {
         name: each
         for name, each in given.items()
-        if each.value is not None or name in plan.required or name not in plan.types
+        if each.value is not None or name in prepared.required or name not in prepared.types
     }
-    defaults = plan.literal.copy()
+    defaults = prepared.literal.copy()
     for name in checked.keys() & defaults.keys():
         del defaults[name]
     variables = {**given, **defaults, **scope.variables}
-    for parameter, later in plan.computed:
+    for parameter, later in prepared.computed:
         if parameter.name not in checked:
             inside = state
             if later is not None:
@@ -136,15 +136,17 @@ def _pending(parameters: Mapping[str, Parameter], parameter: Parameter) -> dict[
 def check_parameters(
     reader: InterpreterReader, state: InterpreterState, resource: Resource, definition: Container, bindings: Bindings
 ) -> None:
-    plan = _plan(reader, state, definition, resource.source)
-    if not plan.allowed.issuperset(bindings):
-        raise unknown_attribute(resource.rid, next(name for name in bindings if name not in plan.allowed), plan.types)
-    if not plan.required.issubset(bindings):
-        missing = next(name for name in plan.types if name in plan.required and name not in bindings)
+    prepared = _prepared(reader, state, definition, resource.source)
+    if not prepared.allowed.issuperset(bindings):
+        raise unknown_attribute(
+            resource.rid, next(name for name in bindings if name not in prepared.allowed), prepared.types
+        )
+    if not prepared.required.issubset(bindings):
+        missing = next(name for name in prepared.types if name in prepared.required and name not in bindings)
         raise PuppetError(f"{resource.rid} needs a value for its parameter '{missing}'")
     for name, binding in bindings.items():
         value = binding.value
-        expected = plan.types.get(name, ANY) or definition.get_parameters()[name].type(reader, state)[0]  # type: ignore[misc]
+        expected = prepared.types.get(name, ANY) or definition.get_parameters()[name].type(reader, state)[0]  # type: ignore[misc]
         if type(value) in expected.sure or (type(value) is not ObjectValue and expected.accepts(value)):
             continue
         if fault := parameter_fault(reader, state, expected, value):

@@ -10,12 +10,13 @@ from language_puppet import limits
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.errors import PuppetError
+from language_puppet.interpreter.checks import check_attributes
 from language_puppet.interpreter.classes import add_class
 from language_puppet.interpreter.collectors import check_realized, evaluate_collections
 from language_puppet.interpreter.containers import evaluate, find_class, place_in_stage
 from language_puppet.interpreter.declarations import evaluate_queue
 from language_puppet.interpreter.events import CollectionRound, PhaseEnded, noted
-from language_puppet.interpreter.finish import check_attributes, finish
+from language_puppet.interpreter.finish import finish
 from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.overrides import apply_late_overrides, check_overridden
 from language_puppet.interpreter.queries import Index
@@ -85,8 +86,7 @@ def set_up_top_scope() -> Do[None]:
     for name in values.keys() & {*own, *RESERVED}:
         raise PuppetError(f"a fact or a node parameter cannot be named '{name}': Puppet sets that variable itself")
     top = ScopeInformation({name: Binding(value) for name, value in (values | own).items()})
-    odd_names = tuple(name for name in values if not (name.isascii() and name.isidentifier()))
-    state = switch(state, top)._replace(memo={"odd names": odd_names})
+    state = switch(state, top)
     for module, reason in reader.settings.ignored_modules.items():
         state = logged(state, LogEntry("warning", f"the module {module} is ignored, as in Puppet: {reason}"))
     for resource in _FIRST_RESOURCES:

@@ -9,7 +9,7 @@ from typing import Any
 from language_puppet.catalog.resource import Resource
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.resources import container_of
-from language_puppet.interpreter.state import MAIN_CLASS, InterpreterState, RSearchExpression
+from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, InterpreterState, RSearchExpression
 from language_puppet.values.comparison import contains, equal
 from language_puppet.values.model import ARRAY, NUMBER, Value
 from language_puppet.values.text import downcase, fold_case, ruby_text
@@ -34,7 +34,7 @@ class Index:
     """Finds resources without looking at each of them for each collector. It is private to one run of the rounds."""
 
     def __init__(self) -> None:
-        self._seen = 0
+        self._seen = MAIN_STAGE + 1  # no collector finds that one
         self._of_type: dict[str, list[int]] = defaultdict(list)
         self._tables: dict[Any, dict[str, dict[Any, list[int]]]] = defaultdict(dict)
         self._asked: dict[Any, set[str]] = defaultdict(set)

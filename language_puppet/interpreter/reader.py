@@ -11,14 +11,16 @@ from language_puppet.catalog.native import PuppetTypeMethods
 from language_puppet.catalog.query import Query, ResourceField
 from language_puppet.catalog.resource import Resource
 from language_puppet.errors import Position, PuppetError
-from language_puppet.interpreter.monad import InterpreterMonad, Step, Stepped
+from language_puppet.interpreter.monad import InterpreterMonad, Step, Stepped, answer
 from language_puppet.interpreter.state import InterpreterState, LogEntry, logged
 from language_puppet.pcore.base import DataType
+from language_puppet.pcore.names import Resolver, parse_type
 from language_puppet.record import Record
 from language_puppet.regexp import Regexp
 from language_puppet.values.model import EMPTY_HASH, Hash, Value
 
 TopLevelType = Literal["class", "define", "node"]
+KnownNames = Callable[[str, str], Iterable[str]]  # of a kind and near a name, for hints
 OLDER_API = "function_ "  # before a function's name: the one of that name in Puppet's older Ruby API
 
 
@@ -81,7 +83,7 @@ class Container(Record, frozen=True):
     parent: str | None = None
     pattern: Regexp | None = None
     source: str = ""  # its name, after its kind unless it is a class
-    plans: Any = None  # a dict, in which `parameters` keeps what it has worked out from the definition alone
+    prepared: Any = None  # a dict, in which `parameters` keeps what it has worked out from the definition alone
 
 
 class Program(NamedTuple):
@@ -184,7 +186,7 @@ class InterpreterReader(Record, frozen=True):
     native_types: Callable[[str], Result[PuppetTypeMethods | None, PuppetError]]
     data_types: Callable[[str], Result[DataType | None, PuppetError]]
     external_functions: Callable[[str], Result[Function | None, PuppetError]]
-    known_names: Callable[[str, str], Iterable[str]]  # of a kind and near a name, for hints
+    known_names: KnownNames
     module_path: Callable[[str], str | None]
     files: Files
     epp_template: Callable[[str, str | None], Result[Template, PuppetError]]  # by path, or from text
@@ -197,6 +199,19 @@ class InterpreterReader(Record, frozen=True):
     template_loader: Callable[[str], str | None] = lambda _: None  # a template's text, if it is not to come from a file
     traces: bool = False
     plan_executor: Any = None  # while a plan runs
+
+
+def type_resolver(reader: InterpreterReader) -> Resolver:
+    return lambda name: answer(reader.data_types(name))
+
+
+def type_from_text(reader: InterpreterReader, text: str) -> DataType:
+    try:
+        return parse_type(text, type_resolver(reader))
+    except PuppetError as error:
+        if error.position and not error.position.file:
+            raise PuppetError(f"'{text}' is not a type: {error.message}") from None
+        raise
 
 
 def objected(reader: InterpreterReader, state: InterpreterState, message: str, position: Any) -> InterpreterState:

@@ -13,12 +13,11 @@ from language_puppet.catalog.resource import Binding, LinkInformation, LinkType,
 from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter.collectors import Collection, with_modifier
 from language_puppet.interpreter.events import RelationshipAdded, noted
-from language_puppet.interpreter.monad import Do, answer, ask_and_get, do, modify, put
-from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.monad import Do, ask_and_get, do, modify, put
+from language_puppet.interpreter.reader import InterpreterReader, type_from_text
 from language_puppet.interpreter.resources import find, identifier, set_attributes
 from language_puppet.interpreter.state import Arrow, InterpreterState, declared
 from language_puppet.pcore.mismatch import described
-from language_puppet.pcore.names import parse_type
 from language_puppet.pcore.references import CatalogEntryType, ResourceType, TypeType
 from language_puppet.values.model import ARRAY, ResourceReference, Value, distinct, flatten
 from language_puppet.values.text import ruby_text
@@ -45,7 +44,7 @@ def _operands(reader: InterpreterReader, side: Value) -> tuple[Value, ...]:
 
 def _operand(reader: InterpreterReader, value: Value) -> Value:
     if isinstance(value, str):
-        value = parse_type(value, lambda name: answer(reader.data_types(name)))
+        value = type_from_text(reader, value)
     elif type(value) is ResourceReference:
         value = ResourceType(value.type, value.title)
     if not isinstance(value.inner if isinstance(value, TypeType) else value, CatalogEntryType | Collection):

@@ -14,10 +14,21 @@ from language_puppet.interpreter.monad import answer
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.scopes import scope_at
 from language_puppet.interpreter.state import MAIN_CLASS, Bindings, InterpreterState, Setting, with_resource
-from language_puppet.interpreter.tags import tags_if_valid, tags_of
+from language_puppet.interpreter.tags import attribute_tags, tags_if_valid
 from language_puppet.pcore.inference import Iterator
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType
-from language_puppet.values.model import ARRAY, Hash, ResourceReference, Value, flatten, key_of, mapped_hash, new_array
+from language_puppet.values.model import (
+    ARRAY,
+    Hash,
+    ResourceReference,
+    Value,
+    first_true,
+    flatten,
+    is_true,
+    key_of,
+    mapped_hash,
+    new_array,
+)
 from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
 from language_puppet.values.table import extended
 
@@ -91,21 +102,14 @@ def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
 
 def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Value, ...]:
     """The values of the attributes that identify a resource."""
-    implied = methods.implied_by(title)
-    if (
-        bindings.keys().isdisjoint(methods.key_attributes)
-        and "name" not in bindings
-        and len(methods.key_attributes) == 1
-    ):
-        return (implied.get(methods.key_attributes[0]) or implied.get("name") or title,)
-    values = {
-        name: (name in bindings and bindings[name].value) or implied.get(name)
-        for name in ("name", *methods.key_attributes)
-    }
-    name = values[methods.namevar] or values["name"] or title
-    if len(methods.key_attributes) == 1:
+    values, keys = methods.implied_by(title), methods.key_attributes
+    if "name" in bindings or not bindings.keys().isdisjoint(keys):
+        given = {name: bindings[name].value for name in ("name", *keys) if name in bindings}
+        values = {**values, **{name: value for name, value in given.items() if value is not None}}
+    name = first_true(values.get(methods.namevar), values.get("name"), title)
+    if len(keys) == 1:
         return (name,)
-    return tuple([name if each == "name" else values[each] or None for each in methods.key_attributes])
+    return tuple([name if each == "name" else values.get(each) for each in keys])
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
@@ -142,7 +146,7 @@ def new_resource(
     if odd_title is None and (more := tags_if_valid(rid.iname)):
         tags |= more
     if "tag" in bindings:
-        tags |= tags_of(bindings["tag"].value)
+        tags |= attribute_tags(bindings["tag"].value)
     virtual, exported, scope, source = form != "", form == "@@", container.number, container.source
     return Resource(rid, bindings, tags, position, kind, virtual, exported, False, scope, source, odd_title, node)
 
@@ -171,21 +175,25 @@ def add_resource(
     rid, bindings, number = resource.rid, resource.bindings, len(state.resources)
     addresses: dict[Any, int] = {rid: number}
     if "alias" in bindings:
-        addresses |= {
-            _address(rid.itype, alias): number for alias in flatten([resource.get("alias")]) if alias is not None
-        }
+        aliases = [alias for alias in flatten([resource.get("alias")]) if alias is not None]
+        addresses |= {_address(aliased_type(rid), alias): number for alias in aliases}
     if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
         key = _key(methods, rid.iname, bindings)
-        if key != (rid[1],) and any(key):
-            addresses[_address(rid.itype, key)] = number
+        if key != (rid[1],) and any(map(is_true, key)):
+            addresses[_address(aliased_type(rid), key)] = number
     for address in addresses:
         if address in state.numbers:
             raise duplicate(state, resource, state.resources[state.numbers[address]], address, here)
-    if "stage" in bindings and rid.itype != "Class" and resource.get("stage") not in (None, False):
+    if "stage" in bindings and rid.itype != "Class" and is_true(resource.get("stage")):
         raise PuppetError(f"only a class can have a stage, and {rid} is not one")
     if number >= limits.MAX_RESOURCES:
         raise limits.exceeded("resources", limits.MAX_RESOURCES)
     return state._replace(resources=state.resources.append(resource), numbers=extended(state.numbers, addresses))
+
+
+def aliased_type(rid: RIdentifier) -> str:
+    """The type under which Puppet files a resource's other names. A '[' in the title's first line spoils it."""
+    return str(rid).partition("\n")[0].rpartition("[")[0] if "[" in rid.iname else rid.itype
 
 
 def duplicate(
@@ -224,7 +232,7 @@ def trail(state: InterpreterState, resource: Resource) -> list[Frame]:
 
 def set_attributes(state: InterpreterState, number: int, added: Bindings) -> InterpreterState:
     resource = state.resources[number]
-    tags = resource.tags | tags_of(added["tag"].value) if "tag" in added else resource.tags
+    tags = resource.tags | attribute_tags(added["tag"].value) if "tag" in added else resource.tags
     return with_resource(state, number, resource._replace(bindings={**resource.bindings, **added}, tags=tags))
 
 

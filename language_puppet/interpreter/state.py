@@ -13,6 +13,7 @@ from language_puppet.errors import Position, place_data
 from language_puppet.record import Record
 from language_puppet.regexp import Captures
 from language_puppet.values.model import Value
+from language_puppet.values.table import extended
 
 Bindings = Mapping[str, Binding]
 Containment = tuple[int, int, int, Position | None]  # container, class, how many resources there were, and where
@@ -152,3 +153,7 @@ def declared(state: InterpreterState, **changes: Any) -> InterpreterState:
 
 def logged(state: InterpreterState, entry: LogEntry) -> InterpreterState:
     return state._replace(logs=state.logs.append(entry))
+
+
+def remember(state: InterpreterState, key: object, value: object) -> InterpreterState:
+    return state._replace(memo=extended(state.memo, {key: value}))

@@ -82,7 +82,7 @@ def _splatted(attribute: ast.Attribute, source: Source) -> Step:
         try:
             return bindings_from(value, position, state.scope.container.source), state
         except PuppetError as error:
-            raise error if type(value) is Hash else error.at(start_of(attribute.value, source)) from None
+            raise error.at(position if type(value) is Hash else start_of(attribute.value, source)) from None
 
     return step
 

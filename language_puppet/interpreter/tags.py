@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 
 from language_puppet.errors import PuppetError
-from language_puppet.values.model import Value, flatten
+from language_puppet.values.model import Hash, ResourceReference, Value, flatten
 from language_puppet.values.text import downcase, ruby_text, split_plain
 
 _VALID = re.compile(r"\w[\w:.-]*\n?")
@@ -28,3 +28,10 @@ def tags_of(value: Value) -> frozenset[str]:
             raise PuppetError(f"'{name}' is not a valid tag: it can hold letters, digits, '_', ':', '.' and '-'")
         tags |= tags_if_valid(name)
     return tags
+
+
+def attribute_tags(value: Value) -> frozenset[str]:
+    """Of `tag => value`. A lone reference gives none, and a hash its keys and values."""
+    if type(value) is ResourceReference:
+        return frozenset()
+    return tags_of(tuple(value.items()) if type(value) is Hash else value)

@@ -84,6 +84,12 @@ def parse_type(text: str, resolve: Resolver = built_in_type) -> DataType:
     return type_of(parse_expression(text), resolve)
 
 
+@cache
+def built_type(text: str) -> DataType:
+    """One that our own code writes, from built-in types alone."""
+    return parse_type(text)
+
+
 def type_of(node: ast.Node, resolve: Resolver) -> DataType:
     if not isinstance(value := literal(node, resolve), DataType):
         raise PuppetError("a type is needed here")

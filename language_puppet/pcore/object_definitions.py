@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from functools import cache
 from typing import Any
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore.base import DataType, TypeReference, Word
 from language_puppet.pcore.inference import reduced_type
 from language_puppet.pcore.mismatch import asserted
-from language_puppet.pcore.names import Resolver, literal, parse_type, type_of
+from language_puppet.pcore.names import Resolver, built_type, literal, type_of
 from language_puppet.pcore.objects import Member, ObjectDefinition, ObjectType, TypeSet
 from language_puppet.pcore.unions import Alias, Named, OptionalType
 from language_puppet.syntax import ast
 from language_puppet.values.model import ABSENT, DEFAULT, EMPTY_HASH, Hash, Value
 from language_puppet.values.versions import Version, VersionRange
 
-_shape = cache(parse_type)
 _FLAGS = "Optional[final] => Boolean, Optional[override] => Boolean, Optional[annotations] => Hash"
 _ATTRIBUTE = f"""Struct[{{type => Type, value => Any, {_FLAGS},
     Optional[kind] => Enum[constant, derived, given_or_derived, reference]}}]"""
@@ -66,7 +64,7 @@ def anonymous_object(given: Hash) -> ObjectType:
 
 
 def _definition(name: str, given: Hash) -> ObjectDefinition:
-    asserted(f"the definition of {name}", _shape(_OBJECT), given)
+    asserted(f"the definition of {name}", built_type(_OBJECT), given)
     if "annotations" in given:
         raise unsupported("a type with annotations")
     parent = given.get("parent") and given["parent"].resolved()
@@ -102,7 +100,7 @@ def _definition(name: str, given: Hash) -> ObjectDefinition:
 
 
 def _member(label: str, shape: str, given: Value) -> Member:
-    given = asserted(label, _shape(shape), given if type(given) is Hash else Hash({"type": given}))
+    given = asserted(label, built_type(shape), given if type(given) is Hash else Hash({"type": given}))
     is_final = given.get("final", given.get("kind") == "constant")
     return Member(given["type"], given.get("kind"), given.get("value", ABSENT), is_final, given.get("override", False))
 
@@ -199,7 +197,7 @@ def _fill_type_set(type_set: TypeSet, body: ast.HashLiteral, resolve: Resolver) 
                 name: named_type(f"{type_set.name}::{name}", each, resolve_within) for name, each in nodes.items()
             }
             fields[key] = Hash(type_set.types)
-    given = asserted(f"the definition of {type_set.name}", _shape(_TYPE_SET), Hash(fields))
+    given = asserted(f"the definition of {type_set.name}", built_type(_TYPE_SET), Hash(fields))
     if not VersionRange.parse("1.x").holds(given["pcore_version"]) or not Version.read(given.get("version", "0.0.0")):
         raise PuppetError(f"{type_set.name} needs a pcore_version of 1.x, and a semantic version of its own")
     references = given.get("references", {})

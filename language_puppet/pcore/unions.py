@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
-from language_puppet.errors import PuppetError
+from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore.base import ANY, UNDEF, Assumed, DataType, Style, TypeReference
 from language_puppet.pcore.scalars import (
     EnumType,
@@ -18,7 +18,7 @@ from language_puppet.pcore.scalars import (
     StringType,
     TextType,
 )
-from language_puppet.values.model import Hash, Value
+from language_puppet.values.model import ATOMS, Hash, Value
 
 
 class Wrapper(DataType):
@@ -242,10 +242,19 @@ class Alias(Named):
         if (kind := type(value)) in self.sure:
             return True
         candidates = self._by_class
-        for member in candidates[kind if kind in candidates else object]:  # noqa: SIM110
+        for member in candidates[kind if kind in candidates else object]:
             if member.accepts(value):
+                if self._is_tangled and kind not in ATOMS and value:
+                    raise unsupported(f"matching a collection against {self.name}, where two recursive aliases meet,")
                 return True
         return False
+
+    @cached_property
+    def _is_tangled(self) -> bool:
+        """Where one value passes through two recursive aliases, Puppet's guard against loops refuses good ones."""
+        same_value = _aliases_within(self, (VariantType, _UndefWrapper))
+        recursive = [each for each in {self, *same_value} if each in _aliases_within(each, DataType)]
+        return self in recursive and len(recursive) > 1
 
     def covers(self, other: DataType, assumed: Assumed = frozenset()) -> bool:
         return self is other or other.fits(self, assumed)
@@ -288,3 +297,18 @@ def _alternatives(union: DataType, seen: set[str]) -> Iterator[DataType]:
         yield from _alternatives(union.inner, seen)
     else:
         yield union
+
+
+def _aliases_within(alias: Alias, through: Any) -> set[Alias]:
+    """Those that its definition leads to, by way of types of the classes `through`."""
+    found: set[Alias] = set()
+    parts: list[Value] = [alias.target]
+    for part in parts:
+        if isinstance(part, Alias):
+            parts += [] if part in found else [part.target]
+            found.add(part)
+        elif isinstance(part, through):
+            parts += part.arguments()
+        elif type(part) is Hash:
+            parts += part.values()
+    return found

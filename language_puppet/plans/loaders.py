@@ -85,7 +85,7 @@ class PlanLoader(ApplyLoader):
         if module not in self.layout.modules or not re.fullmatch(r"\w+(::\w+)*", name) or rest == "init":
             return None
         path = f"{self.layout.modules[module]}/plans/{rest.replace('::', '/') or 'init'}"
-        if definition := self._sole_definition("plan", name, module, f"{path}.pp"):
+        if definition := self.manifests.sole_definition("plan", name, module, f"{path}.pp"):
             return Plan(definition.node, definition.source)  # type: ignore[arg-type]
         if self.files.exists(f"{path}.yaml"):
             raise unsupported(f"the YAML plan {name}", Position(f"{path}.yaml"))

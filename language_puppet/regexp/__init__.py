@@ -121,4 +121,6 @@ def _compile(source: str, flags: str) -> Any:
     except (onigurumacffi.OnigError, ValueError) as fault:
         if "repeat operator is invalid" in str(fault):
             raise unsupported(f"a repeated anchor or look-around, in /{source}/,") from None
+        if "invalid pattern in look-behind" in str(fault) and re.search(r"\(\?<=.*\(\?<!", source):
+            raise unsupported(f"a negative look-behind inside another, in /{source}/,") from None
         raise PuppetError(f"/{source}/ is not a valid regular expression: {fault}") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from language_puppet.errors import unsupported
+from language_puppet.regexp.look_behind import check_look_behinds
 
 _PIECE = re.compile(
     r"""[^\\\[\](){^$*+?]+
@@ -29,7 +30,7 @@ _RUBYS_GROUP = re.compile(r"\((\?([imxadu-]+[:)]?|<[=!]|#.*|\((\d+|<.*>|'.*')\)|
 
 def to_oniguruma(source: str, flags: str) -> str:
     """A `ValueError` is for what Oniguruma would take, and Ruby refuses."""
-    pieces, groups, classes, position = [], list[str](), 0, 0
+    pieces, classes, position = [], 0, 0
     ignores_case = "i" in flags or re.search(r"\(\?[mx]*i", source)
     has_comments = "x" in flags or re.search(r"\(\?[mi]*x", source)
     while found := _PIECE.match(source, position):
@@ -57,12 +58,11 @@ def to_oniguruma(source: str, flags: str) -> str:
             piece = f"(?>{piece})" if source.startswith(("*", "+", "?"), position) else piece
         elif piece[0] == "(":
             _check_group(piece)
-            groups += [piece] if not piece.endswith(")") or piece.startswith("(?(") else []
-        elif piece == ")":
-            del groups[-1:]
-        elif piece[0] in "*+?{" and not has_comments:
-            _check_repeat(piece, "(?<=" in groups or "(?<!" in groups)
+        elif piece[0] == "{" and not has_comments:
+            _check_repeat(piece)
         pieces.append(piece)
+    if "(?<" in source and not has_comments:
+        check_look_behinds(source)
     return "".join(pieces)
 
 
@@ -91,9 +91,7 @@ def _check_group(opening: str) -> None:
         raise unsupported(f"'{opening}' in a regular expression")
 
 
-def _check_repeat(piece: str, looks_behind: bool) -> None:
+def _check_repeat(piece: str) -> None:
     least, _, most = piece[1:-1].partition(",")
     if least and most and int(least) > int(most):
         raise ValueError(f"{piece} has its limits the wrong way round")
-    if looks_behind and (piece in ("*", "+", "?") or least != most):
-        raise ValueError("a look-behind must have a fixed length")

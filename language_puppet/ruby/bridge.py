@@ -17,7 +17,7 @@ from language_puppet.functions.registry import legacy
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.dispatch import BlockRule, Overload, Overloaded
 from language_puppet.interpreter.monad import FAULTS, Abort, InterpreterMonad, Stepped, failure
-from language_puppet.interpreter.reader import Call, Function, InterpreterReader
+from language_puppet.interpreter.reader import Call, Function, InterpreterReader, NodeInformation
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.collections import CallableType
@@ -48,6 +48,7 @@ class Bridge:
         self._disk_cache = disk_cache
         self._source = lru_cache(maxsize=None)(self._read)
         self._template = lru_cache(maxsize=4096)(self._prepare_template)
+        self._odd_names: tuple[NodeInformation | None, dict[str, str]] = None, {}  # of the latest node
 
     def _read(self, path: str) -> str:
         if (text := self._files.text(path)) is None:
@@ -174,7 +175,10 @@ class Bridge:
     def render(self, path: str, inline: str | None, call: Call) -> InterpreterMonad[str]:
         def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             key, text, names = self._template(path, inline)
-            pairs = [(name, value) for name in names or () if (value := _for_template(state, name)) is not ABSENT]
+            if self._odd_names[0] is not reader.node:
+                self._odd_names = reader.node, _odd_names(reader.node)
+            odd = self._odd_names[1]
+            pairs = [(name, value) for name in names or () if (value := _for_template(state, name, odd)) is not ABSENT]
             scope = state.scope
             try:
                 inside = state._replace(scope=scope._replace(depth=scopes.deeper(state)))
@@ -189,18 +193,18 @@ class Bridge:
         return InterpreterMonad(step)
 
 
-def _for_template(state: InterpreterState, name: str) -> Value:
-    """A fact whose name is no Ruby word is there too, with '_' for its other characters."""
+def _for_template(state: InterpreterState, name: str, odd_names: Mapping[str, str]) -> Value:
     try:
         value = scopes.lookup(state, name)
     except PuppetError:  # such as a parameter that is still without its default
         return ABSENT
-    if value is ABSENT:
-        top = scopes.scope_at(state, 0).variables
-        value = next(
-            (top[odd].value for odd in state.memo.get("odd names", ()) if re.sub(r"\W", "_", odd) == name), ABSENT
-        )
-    return value
+    return scopes.lookup_at_top(state, odd_names[name]) if value is ABSENT and name in odd_names else value
+
+
+def _odd_names(node: NodeInformation) -> dict[str, str]:
+    """A template sees a fact whose name is no Ruby word too, with '_' for its other characters."""
+    names = [str(name) for table in (node.parameters, node.facts, node.server_facts) for name in table]
+    return {re.sub(r"\W", "_", name): name for name in reversed(names) if not (name.isascii() and name.isidentifier())}
 
 
 def _with_local_types(definitions: Value, resolve: Resolver) -> Resolver:

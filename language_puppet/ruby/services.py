@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.catalog.rich_data import to_data
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.catalog import variable_exists
-from language_puppet.functions.control import type_from_text
 from language_puppet.functions.files import find_in_modules
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.monad import InterpreterMonad, Stepped, action, answer, ask, get, pure, tell
-from language_puppet.interpreter.reader import OLDER_API, Call, InterpreterReader, objected
+from language_puppet.interpreter.reader import (
+    OLDER_API,
+    Call,
+    InterpreterReader,
+    objected,
+    type_from_text,
+    type_resolver,
+)
 from language_puppet.interpreter.resources import allowed_attributes, defaults_for, find, resource_type
 from language_puppet.interpreter.state import InterpreterState, LogEntry
 from language_puppet.pcore.inference import detailed_type, reduced_type
@@ -71,10 +76,6 @@ def _kind_of_type(reader: InterpreterReader, _: InterpreterState, name: str) -> 
     return found and (found.name, getattr(found, "kind", "native"))
 
 
-def _type(reader: InterpreterReader, name: str) -> Value:
-    return answer(reader.data_types(name))
-
-
 def _setting(reader: InterpreterReader, _: InterpreterState, name: str) -> Value:
     if name not in reader.settings.values:
         raise unsupported(f"Puppet[:{name}], unless it is given as a setting,")
@@ -96,7 +97,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "call": lambda call, name, arguments: call_function(name, call, arguments),
     "call_older": lambda call, name, arguments: call_function(OLDER_API + name, call, arguments),
     "takes": _query(
-        lambda reader, _, parameters, arguments: Signature(parameters, partial(_type, reader)).takes(arguments)
+        lambda reader, _, parameters, arguments: Signature(parameters, type_resolver(reader)).takes(arguments)
     ),
     "defaults": _query(
         lambda _, state, name: Hash(

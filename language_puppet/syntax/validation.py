@@ -167,7 +167,9 @@ def _hash_with_distinct_keys(node: ast.HashLiteral) -> None:
     seen = set()
     for entry in node.entries:
         if (key := _literal_key(entry.key)) is not None and key in seen:
-            raise SourceFault("this key is already in the hash", entry.key.end)
+            hint = "; Puppet looks only at what is in its brackets, unless it is in parentheses"
+            message = "this key is already in the hash" + hint * isinstance(entry.key, ast.Access)
+            raise SourceFault(message, entry.key.end)
         seen.add(key)
 
 
@@ -180,9 +182,13 @@ def _literal_key(node: ast.Node) -> object:
             return str, name.lower()
         case ast.RegexpLiteral() | ast.Default():
             return type(node), *node[:-2]
-        case ast.Negation() | ast.ArrayLiteral() | ast.HashLiteral() | ast.Pair():
+        case ast.Access() if list(map(type, node.keys)) != [ast.ArrayLiteral]:  # Puppet sees only the keys
+            return _literal_key(ast.ArrayLiteral(node.keys, 0, 0))
+        case ast.Negation(ast.Literal(int() | float() as number)):
+            return type(number), -number
+        case ast.ArrayLiteral() | ast.HashLiteral() | ast.Pair():
             parts = [_literal_key(child) for child in ast.children(node)]
-            return None if None in parts else (type(node), *parts)
+            return None if None in parts else frozenset(parts) if type(node) is ast.HashLiteral else tuple(parts)
     return None
 
 

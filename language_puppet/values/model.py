@@ -275,6 +275,14 @@ def is_true(value: Value) -> bool:
     return value is not None and value is not False
 
 
+def first_true(*values: Value) -> Value:
+    """Ruby's `||`, to which '', 0 and [] are true."""
+    for value in values:
+        if value is not None and value is not False:
+            break
+    return value
+
+
 def decode(data: bytes) -> str:
     """Text in which bytes that are not UTF-8 survive."""
     return data.decode("utf-8", "surrogateescape")

@@ -7,12 +7,11 @@ import re
 from typing import NamedTuple
 
 from language_puppet.errors import Position, PuppetError, did_you_mean, unsupported
-from language_puppet.functions.control import type_from_text
 from language_puppet.functions.plans.executor import Job, Project
 from language_puppet.functions.plans.registry import refuse_bundled
 from language_puppet.functions.plans.values import PlanFailure
 from language_puppet.hiera.formats import read_json
-from language_puppet.interpreter.reader import InterpreterReader
+from language_puppet.interpreter.reader import InterpreterReader, type_from_text
 from language_puppet.pcore.base import ANY
 from language_puppet.pcore.mismatch import asserted, mismatch
 from language_puppet.pcore.names import parse_type

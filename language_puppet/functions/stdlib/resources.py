@@ -9,13 +9,12 @@ from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import PuppetError
 from language_puppet.functions.catalog import create_resources
 from language_puppet.functions.stdlib.registry import NEWER, OLDER
-from language_puppet.hiera.hierarchy import remember
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.monad import Do, Stepped, action, ask, do, get, modify, tell
 from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.interpreter.resources import find, resource_type
-from language_puppet.interpreter.state import InterpreterState, LogEntry
+from language_puppet.interpreter.state import InterpreterState, LogEntry, remember
 from language_puppet.values.comparison import identical
 from language_puppet.values.model import EMPTY_HASH, Hash, ResourceReference, Value, flatten
 from language_puppet.values.text import capitalize

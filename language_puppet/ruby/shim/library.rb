@@ -4,18 +4,25 @@
 
 {
   'base64' => %i[Base64], 'cgi' => %i[CGI], 'date' => %i[Date DateTime], 'digest' => %i[Digest], 'erb' => %i[ERB],
-  'etc' => %i[Etc], 'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable], 'ipaddr' => %i[IPAddr],
+  'etc' => %i[Etc], 'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable SingleForwardable], 'ipaddr' => %i[IPAddr],
   'openssl' => %i[OpenSSL], 'ostruct' => %i[OpenStruct], 'pathname' => %i[Pathname], 'rubygems' => %i[Gem],
   'securerandom' => %i[SecureRandom], 'set' => %i[Set], 'shellwords' => %i[Shellwords], 'stringio' => %i[StringIO],
-  'socket' => %i[Socket Addrinfo IPSocket TCPSocket SocketError], 'strscan' => %i[StringScanner],
+  'socket' => %i[Socket BasicSocket Addrinfo IPSocket TCPSocket TCPServer UDPSocket UNIXSocket SocketError], 'strscan' => %i[StringScanner],
   'tempfile' => %i[Tempfile], 'timeout' => %i[Timeout], 'uri' => %i[URI], 'yaml' => %i[YAML], 'psych' => %i[Psych],
-  'zlib' => %i[Zlib], 'rbconfig' => %i[RbConfig], 'net/http' => %i[Net], 'bigdecimal' => %i[BigDecimal], 'singleton' => %i[Singleton]
+  'zlib' => %i[Zlib], 'rbconfig' => %i[RbConfig], 'net/http' => %i[Net], 'bigdecimal' => %i[BigDecimal], 'singleton' => %i[Singleton],
+  'benchmark' => %i[Benchmark], 'delegate' => %i[Delegator SimpleDelegator], 'find' => %i[Find], 'logger' => %i[Logger],
+  'monitor' => %i[Monitor MonitorMixin], 'open3' => %i[Open3], 'optparse' => %i[OptionParser], 'resolv' => %i[Resolv],
+  'ripper' => %i[Ripper], 'syslog' => %i[Syslog], 'tsort' => %i[TSort],
+  'concurrent' => %i[Concurrent], 'deep_merge/core' => %i[DeepMerge], 'hocon' => %i[Hocon], 'multi_json' => %i[MultiJson]
 }.each { |feature, names| names.each { |name| Object.autoload(name, feature) unless Object.const_defined?(name) } }
 
 {
   'yaml' => { Object => %i[to_yaml] }, 'set' => { Enumerable => %i[to_set] }, 'uri' => { Kernel => %i[URI] },
   'pathname' => { Kernel => %i[Pathname] }, 'shellwords' => { String => %i[shellescape shellsplit], Array => %i[shelljoin] },
-  'time' => { Time => %i[iso8601 rfc2822 httpdate xmlschema], Time.singleton_class => %i[parse strptime iso8601] }
+  'time' => { Time => %i[iso8601 rfc2822 rfc822 httpdate xmlschema],
+              Time.singleton_class => %i[parse strptime iso8601 rfc2822 rfc822 httpdate xmlschema zone_offset] },
+  'date' => { Time => %i[to_date to_datetime to_time] }, 'tmpdir' => { Dir.singleton_class => %i[tmpdir mktmpdir] },
+  'digest' => { Object => %i[Digest] }, 'delegate' => { Object => %i[DelegateClass] }, 'openssl' => { Integer => %i[to_bn] }
 }.each do |feature, owners|
   owners.each do |owner, names|
     names.reject { |name| owner.method_defined?(name) }.each do |name|
