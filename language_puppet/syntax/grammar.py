@@ -110,8 +110,8 @@ _attribute = sequence(
     value_of("=>", "+>", expected="'=>'"),
     expression,
 )
-_no_attributes = sequence(lambda _start, _end: (), ",")
-_attributes = choose({",": _no_attributes}, listed(_attribute, "}", ";"))
+_attribute_list = listed(_attribute, "}", ";")
+_attributes = choose({",": after(",", _attribute_list)}, _attribute_list)
 _attribute_block = sequence(inner, "{", _attributes, "}")
 _resource_bodies = enclosed(sequence(ast.ResourceBody, expression, ":", _attributes), "}", by=";", least=1)
 _resource_block = choose(

@@ -49,7 +49,8 @@ _ENDS_AN_OPERAND = frozenset(") ] |> |>> NAME TYPE NUMBER STRING BOOLEAN STRING_
 _REGEXP = re.compile(r"((?:[^/\\]|\\.)*+)/", re.DOTALL)
 _STARTS_ITS_LINE = re.compile(rf"\n[{_BLANK}\r]*\Z")
 _SPACE = re.compile(rf"[{_BLANK}\r\n]")
-_INTERPOLATION = re.compile(rf"\$(?:({_VARIABLE_NAME})|\{{({_VARIABLE_NAME})\}}|\{{)", re.ASCII)
+_BARE_NAME = r"(?!true\}|false\})(?:::)?[a-z_]\w*(?:::[a-z_]\w*)*"
+_INTERPOLATION = re.compile(rf"\$(?:({_VARIABLE_NAME})|\{{({_BARE_NAME})\}}|\{{)", re.ASCII)
 _NOT_AN_INTERPOLATION = r"\$(?!\{|(?:::)?\w)"
 _QUOTED_TEXT = re.compile(rf'(?:[^"\\$]+|\\.|{_NOT_AN_INTERPOLATION})*+', re.DOTALL | re.ASCII)
 _HEREDOC_TEXT = re.compile(rf"(?:[^\\$]+|\\.?|{_NOT_AN_INTERPOLATION})*+", re.DOTALL | re.ASCII)
@@ -180,7 +181,11 @@ class _Lexer:
         # A word that stands alone, or before '.' or '[', is a variable without its '$'.
         if len(tokens) == first + 1 or (len(tokens) > first and tokens[first + 1][0] in (".", "[")):
             kind, _, word_start, word_end = tokens[first]
-            if kind in ("NAME", "WORD", "NUMBER", "BOOLEAN") or kind in KEYWORDS:
+            if kind == "BOOLEAN":
+                raise SourceFault(
+                    "Puppet cannot start an interpolation with true or false; put it in parentheses", start
+                )
+            if kind in ("NAME", "WORD", "NUMBER") or kind in KEYWORDS:
                 tokens[first] = ("VARIABLE", self.text[word_start:word_end], word_start, word_end)
         return end
 
@@ -216,6 +221,8 @@ class _Lexer:
 
         inner = _Lexer(content, template=False)
         try:
+            if interpolates and "$" in escaped and (len(content) - len(content.rstrip("\\"))) % 2:
+                raise SourceFault("Puppet cannot read a heredoc of this kind that ends in a lone backslash", 0)
             if interpolates:
                 inner.read_string(0, _HEREDOC_TEXT if "$" in escaped else _HEREDOC_TEXT_WITHOUT_ESCAPES, escaped, "")
             else:
@@ -263,6 +270,8 @@ class _Lexer:
                 if literal or (tag[1] is None and offset > start):
                     self.tokens.append(("TEXT", literal, start, tag.start()))
                 return tag[1], offset
+            if offset == len(text):  # Puppet loses the text before a comment or a '<%%' that ends the file
+                return None, offset
 
 
 def _describe_stray(text: str) -> str:
