@@ -1,6 +1,7 @@
 """Plans on this machine, and on an OpenSSH server on loopback."""
 
 import asyncio
+import getpass
 import json
 import os
 import shlex
@@ -101,7 +102,7 @@ def test_text_stays_text(server, inventory):
     body = """return [
         run_task(m::env, t, text => $text).first.message,
         run_task(m::stdin, t, text => $text, _noop => true).first.value,
-        run_script('m/scripts/args.sh', t, arguments => [$text, '', 1], _env_vars => {'V' => $text}).first['stdout'],
+        run_script('m/scripts/args.sh', t, arguments => [$text, undef, 1], _env_vars => {'V' => $text}).first['stdout'],
         run_command('printf %s "$V"; echo e >&2; exit 3', t, _env_vars => {'V' => $text}, _catch_errors => true)
             .first.then |$r| { [$r['stdout'], $r['stderr'], $r['exit_code'], $r.error.kind] },
         run_task(m::extra, t).first.message]"""
@@ -199,6 +200,12 @@ def test_concurrency_is_bounded(tmp_path):
     assert value(body, LocalExecutor(concurrency=1)) is True
 
 
+def test_the_command_keeps_to_the_projects_concurrency(tmp_path):
+    write_project(tmp_path, "run_command('mkdir lock && sleep 0.2 && rmdir lock', 'local://a,local://b')", {})
+    (tmp_path / "bolt-project.yaml").write_text("concurrency: 1")
+    assert command("plan", "m", cwd=tmp_path).returncode == 0
+
+
 def test_each_target_has_its_own_fate(server, tmp_path):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", tmp_path / "stranger"], check=True)
     with socket.socket() as closed, socket.create_server(("127.0.0.1", 0)) as silent:
@@ -215,7 +222,10 @@ def test_each_target_has_its_own_fate(server, tmp_path):
         body = """return run_task(m::env, all, _catch_errors => true).map |$r| { $r.error.then |$e| { $e.issue_code } }
             + wait_until_available([closed, '$(fine); -x'], wait_time => 2, _catch_errors => true).ok_set.names"""
         codes = value(body, server.executor(server.inventory([]) | {"targets": targets}))
-    assert codes == ["CONNECT_ERROR", "CONNECT_ERROR", "AUTH_ERROR", "CONNECT_ERROR", "FILE_ERROR", None, "$(fine); -x"]
+    assert codes == [
+        *("CONNECT_ERROR", "CONNECT_ERROR", "AUTH_ERROR", "CONNECT_ERROR", "TMPDIR_ERROR"),
+        *(None, "$(fine); -x"),
+    ]
 
 
 def test_a_lost_connection_is_a_failure_and_is_made_again(server):
@@ -292,13 +302,67 @@ def test_a_hundred_targets_on_one_server(server):
     assert value("return run_command('true', all).count", server.executor(inventory)) == 100
 
 
-@pytest.mark.parametrize(("password", "answer"), [("right", "ann"), ("wrong", "SUDO_ERROR"), (None, "SUDO_ERROR")])
+@pytest.mark.parametrize(("password", "answer"), [("right", "ann"), ("wrong", "BAD_PASSWORD"), (None, "NO_PASSWORD")])
 def test_run_as(server, password, answer):
     asking = 'until printf %s "$6" >&2 && read -r word || exit; [ "$word" = right ]; do :; done'
     server.provide("sudo", f'{asking}; export WHO="$4"; shift 6; exec "$@"')
     body = """$r = run_command('printf $WHO', t, _run_as => ann, _catch_errors => true).first
         return $r['stdout'].lest || { $r.error.issue_code }"""
     assert value(body, server.executor(server.inventory("t", **{"sudo-password": password}))) == answer
+
+
+def test_sudo_is_not_asked_for_the_login_itself_or_for_a_wait(server):
+    server.provide("sudo", "echo not in the sudoers file >&2; exit 1")
+    body = """return [run_command('true', t, _run_as => $me).ok, wait_until_available(t, wait_time => 0).ok,
+        run_command('true', t, _catch_errors => true).first.error.issue_code]"""
+    executor = server.executor(server.inventory("t", user=None, **{"run-as": "ann"}))
+    assert value(body, executor, me=getpass.getuser()) == [True, True, "SUDO_DENIED"]
+
+
+def test_run_as_starts_at_home_only_over_ssh(server, inventory, monkeypatch, tmp_path):
+    server.provide("sudo", f'export HOME={tmp_path}; shift 6; exec "$@"')
+    monkeypatch.setenv("PATH", f"{server.folder}/bin:{os.environ['PATH']}")
+    folder = value("return run_command('pwd', t, _run_as => ann).first['stdout'].chomp", server.executor(inventory))
+    assert folder == (str(tmp_path) if "ssh" in inventory["config"] else os.getcwd())
+
+
+def test_environment_variables(server, inventory):
+    body = """return run_command('echo "<$A><$shell>"', t, _env_vars => {'A' => undef, shell => 1}).first['stdout']"""
+    assert value(body, server.executor(inventory)) == "<><1>\n"
+
+
+@pytest.mark.parametrize(("future", "printed"), [("{}", "<>"), ("{script_interpreter: true}", "interpreted")])
+def test_interpreters_are_for_scripts_only_if_the_project_says_so(future, printed):
+    executor = LocalExecutor({"config": {"local": {"interpreters": {"sh": ["printf", "interpreted%.0s"]}}}})
+    body = """return [run_task(m::env, localhost).first.message,
+        run_script('m/scripts/args.sh', localhost).first['stdout']]"""
+    assert value(body, executor, {"bolt-project.yaml": f"future: {future}"}) == ["interpreted", printed]
+
+
+@pytest.mark.parametrize("setting", [{"user": "ann"}, {"bundled-ruby": True}, {"cleanup": False}])
+def test_no_setting_is_passed_over(setting):
+    error = attempt("run_command('true', localhost)", LocalExecutor({"config": {"local": setting}})).failure()
+    assert (error.kind, f"'{next(iter(setting))}'" in error.message) == ("unsupported", True)
+
+
+@pytest.mark.needs("ssh-agent")
+@pytest.mark.parametrize(("loads", "code"), [(True, None), (False, "AUTH_ERROR")])
+def test_the_agent_is_part_of_the_users_configuration(server, monkeypatch, tmp_path, loads, code):
+    monkeypatch.setenv("SSH_AUTH_SOCK", path := f"{tmp_path}/agent")
+    with subprocess.Popen(["ssh-agent", "-D", "-a", path], stdout=subprocess.PIPE) as agent:
+        try:
+            agent.stdout.readline()
+            subprocess.run(["ssh-add", "-q", server.folder / "client"], check=True)
+            executor = server.executor(server.inventory("t", **{"private-key": None, "load-config": loads}))
+            body = "return run_command('true', t, _catch_errors => true).first.error.then |$e| { $e.issue_code }"
+            assert value(body, executor) == code
+        finally:
+            agent.terminate()
+
+
+def test_a_file_that_cannot_be_written_ends_the_plan(tmp_path):
+    body = f"catch_errors() || {{ file::write('{tmp_path}/absent/a', a) }}"
+    assert "absent/a" in attempt(body, LocalExecutor({"config": {"local": {"cleanup": False}}})).failure().message
 
 
 def test_what_is_refused_before_anything_runs(tmp_path):
@@ -336,16 +400,18 @@ def test_the_targets_puppet_gets_the_modules_code(server, tmp_path):
         $done = apply(t, _catch_errors => true) {
           mark { "$to/mark": ensure => present, text => $facts['word'] }
           file { "$to/later": content => Deferred(m::later) }
+          file { "$to/script": source => 'puppet:///scripts/m/args.sh' }
           file { "$to/no/such": content => Sensitive(hunter2) }
         }
         return [$tried.first.message, $done.first.message, $done.first.error.kind, "$done" =~ /hunter2/]"""
     assert value(body, server.executor(server.inventory("t")), files, to=str(tmp_path)) == [
-        "changed: 0, failed: 0, unchanged: 0 skipped: 0, noop: 1",
-        "changed: 2, failed: 1, unchanged: 0 skipped: 0, noop: 0",
+        "changed: 0, failed: 0, unchanged: 1 skipped: 0, noop: 1",
+        "changed: 3, failed: 1, unchanged: 0 skipped: 0, noop: 0",
         "bolt/resource-failure",
         False,
     ]
-    assert {each.name: each.read_text() for each in tmp_path.iterdir()} == {"mark": "custom", "later": "custom"}
+    written = {each.name: each.read_text() for each in tmp_path.iterdir()}
+    assert written == {"mark": "custom", "later": "custom", "script": FILES["modules/m/scripts/args.sh"]}
 
 
 @pytest.mark.needs("$PUPPET", "$PUPPET_RUBY", "$PUPPET_MODULES")

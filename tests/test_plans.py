@@ -48,6 +48,13 @@ FILES = {
     "modules/m/plans/sub/one.pp": "plan m::sub::one(TargetSpec $targets, $n = 1) { run_command(id, $targets) return $n }",
     "modules/m/plans/quiet.pp": "plan m::quiet { 1 }",
     "modules/m/plans/fails.pp": "plan m::fails { fail_plan('no', 'm/kind', {a => 1}) }",
+    "modules/m/plans/both.pp": "plan m::both($nodes, Integer $targets) { return [$nodes, $targets] }",
+    "modules/m/tasks/helped.rb": "",
+    "modules/m/tasks/helped.json": '{"files": ["ruby_task_helper/files/task_helper.rb"]}',
+    "modules/m/manifests/shared.pp": "class m::shared { @@notify { exported: } Notify <<| |>> }",
+    "modules/other/hiera.yaml": "version: 5\nplan_hierarchy: [{name: b, path: b.yaml}]",
+    "modules/other/data/b.yaml": "other::word: plan",
+    "modules/terraform/manifests/init.pp": "",
     "modules/m/plans/older.yaml": "steps: []",
     "modules/m/functions/set_up.pp": "function m::set_up(M::Spec $t) { apply($t) { include m } }",
     "modules/m/types/spec.pp": "type M::Spec = Boltlib::TargetSpec",
@@ -73,7 +80,7 @@ def value(*arguments, **options):
     ("body", "expected"),
     [
         ("return get_targets(all)", ["web1", "web2", "db1"]),
-        ("return get_targets(['db, new', 'WEB*', '{db,x}[0-9]'])", ["db1", "web2", "new", "web1"]),
+        ("return get_targets(['db, new', 'WEB*', '[^w]b[0-9]'])", ["db1", "web2", "new", "web1"]),
         ("get_target(new) return get_targets(all)[-1]", "new"),
         ("return get_targets(all).map |$t| { $t.vars }", [{"a": 1, "b": 2}, {"a": 0, "b": 2, "c": 3}, {"b": 3, "c": 3}]),
         ("return get_target(web1).facts", {"os": {"name": "x", "family": "z"}}),
@@ -106,7 +113,22 @@ def value(*arguments, **options):
         ("return lookup(m::word)", "plan"),
         ("return get_target('ann@Web.Example:22').host", "Web.Example"),
         ("Target.new(uri => n, target_alias => o) return get_target(o)", "n"),
-        ("return get_target(db1).set_feature(a).set_feature(fast, false).features", ["a"]),
+        ("return get_target(db1).set_feature(a).set_feature(fast, false).features", ["fast", "a"]),
+        ("return get_target(db1).set_feature(a).set_feature(a, false).features", ["fast"]),
+        ("return get_targets('[dw]*')", ["web1", "web2", "db1"]),
+        ("return get_target('ssh://a?b').name", "ssh://a?b"),
+        ("return Target.new(name => db1, vars => {c => 4}).vars", {"b": 3, "c": 4}),
+        ("return [{name => web}, {uri => n, alias => two}].map |$h| { catch_errors() || { Target.new($h) }.kind }.unique", ["bolt.inventory/validation-error"]),
+        ("return get_target(two).transport_config.then |$c| { [$c['user'], $c['connect-timeout'], $c['host']] }", ["deploy", 10, None]),
+        ("return catch_errors() || { download_file(a, '/b', web) }.kind", "bolt/validation-error"),
+        ("return file::read('m/plans/quiet.pp')", "plan m::quiet { 1 }"),
+        ("return [ctrl::do_until(limit => -1) || { false }, ctrl::do_until(limit => undef, interval => undef) || { 1 }]", [False, 1]),
+        ("return [wait_until_available(a), apply(a) { 1 }].map |$r| { $r.to_data[0].then |$d| { [$d['action'], $d['object']] } }", [["wait_until_available", "wait until available"], ["apply", None]]),
+        ("return run_script('m/a.txt', a).to_data[0]['object'] =~ /.modules.m.files.a.txt$/", True),
+        ("return apply(a, _required_modules => [absent]) { 1 }.ok", True),
+        ("return run_plan(m::both, web, targets => 1)", ["web", 1]),
+        ("return ['$facts', '$trusted', '$server_facts', '$environment', '$name', '$settings::strict'].filter |$v| { defined($v) }", []),
+        ("return lookup(other::word)", "plan"),
         ("return ['x*', web].map |$t| { catch_errors() || { get_target($t) }.kind }", ["bolt.inventory/wildcard-error", "bolt.inventory/validation-error"]),
         ("return [run_task(m::nope, []).count, run_task('M::T', db1).first.object]", [0, "m::t"]),
         ("$t = Timestamp() ctrl::sleep(600) return [Integer(Timestamp() - $t) / 60, (Integer(strftime('%s')) - Integer($t)) / 60]", [10, 10]),
@@ -127,12 +149,22 @@ def test_value(body, expected):
         ("run_plan(m::older)", "unsupported", "YAML plan"),
         ("background() || { 1 }", "unsupported", "background()"),
         ("run_plan(facts, web)", "unsupported", "comes with Bolt"),
+        ("run_task(m::helped, web)", "unsupported", "'ruby_task_helper', which comes with Bolt"),
+        ("run_plan(terraform::apply)", "unsupported", "comes with Bolt"),
+        ("run_task(terraform::apply, web)", "unsupported", "comes with Bolt"),
+        ("apply(web) { cron { a: } }", "unsupported", "'cron', which comes with Bolt"),
+        ("apply(web) { ctrl::sleep(1) }", "unsupported", "inside an apply block"),
+        ("apply(web) { get_targets(web) }", "evaluation", "cannot be called inside an apply block"),
+        ("apply(web) { 1 }.first.catalog", "unsupported", "'catalog'"),
+        ("return $facts['os']", "evaluation", "unknown variable $facts"),
+        ("run_script('m/files', web)", "evaluation", "is a folder"),
+        ("run_script('m/a.txt', web, arguments => [[1]])", "unsupported", "one argument"),
         ("notice(Target())", "evaluation", "Target.new"),
         ('fail("bad ${Sensitive(word).unwrap}")', "evaluation", "bad [redacted]"),
         ("notice(Future)", "unsupported", "future"),
         ("run_command(id, web, _tty => true)", "unsupported", "_tty"),
         ("run_plan(m::quite)", "evaluation", "did you mean 'm::quiet'"),
-        ("run_plan(other::a)", "evaluation", "'name' in bolt-project.yaml"),
+        ("run_plan(absent::a)", "evaluation", "'name' in bolt-project.yaml"),
         ("run_plan(m::sub::one)", "evaluation", "needs a value for its parameter 'targets'"),
         ("run_plan(m::sub::one, targets => 1)", "evaluation", "TargetSpec"),
         ("run_plan(m::quiet, web)", "evaluation", "$targets or $nodes"),
@@ -187,6 +219,37 @@ def test_run_as_reaches_an_inner_plan_and_no_further():
     executor = ScriptedExecutor().on("command", times=1, exit_code=1)
     value("run_plan(m::sub::one, a, _run_as => root, _catch_errors => true) run_command(id, a)", executor)
     assert [job.run_as for job in executor.calls] == ["root", None]
+
+
+def test_an_undefined_run_as_sets_that_of_the_plan_aside():
+    files = {
+        "modules/m/plans/init.pp": "plan m { run_plan(m::inner, _run_as => root) }",
+        "modules/m/plans/inner.pp": "plan m::inner { run_command(id, a, _run_as => undef) run_command(id, a) }",
+    }
+    with Compiler.from_files(files) as compiler:
+        compiler.run_plan("m", {}, executor := ScriptedExecutor()).unwrap()
+    assert [job.run_as for job in executor.calls] == [None, "root"]
+
+
+@pytest.mark.parametrize(
+    ("printed", "kind"),
+    [('{"_error": null}', "bolt/invalid-task-error"), ('{"_error": {"msg": "a", "kind": null}}', "bolt/error")],
+)
+def test_an_error_that_a_task_reports(printed, kind):
+    executor = ScriptedExecutor().on("task", stdout=printed)
+    assert value("return run_task(m, a, _catch_errors => true).first.error.kind", executor) == kind
+
+
+def test_an_apply_block_collects_no_exported_resources():
+    value("apply(a) { include m::shared }", executor := ScriptedExecutor())
+    assert "Notify[exported]" not in executor.calls[0].compiled.catalog
+
+
+def test_apply_prep_takes_no_modules_for_all_and_apply_for_none():
+    value(
+        "apply_prep(a, _required_modules => []) apply(a, _required_modules => []) { 1 }", executor := ScriptedExecutor()
+    )
+    assert [list(job.files) for job in executor.calls] == [["modules/m/functions", "modules/m/types"], []]
 
 
 def test_a_failure_keeps_every_result_and_no_secret():
@@ -252,6 +315,15 @@ def test_ruby_that_needs_bolts_objects_is_unsupported(code):
     [
         ({"groups": [{"name": "a", "targets": ["a"]}]}, "more than one"),
         ({"targets": [{"_plugin": "puppetdb"}]}, "plugin 'puppetdb' is not supported"),
+        ({"targets": [{"name": "a"}, {"name": "b", "alias": "a"}]}, "more than one"),
+        ({"config": {"user": "ann"}}, "under its transport"),
+        ({"config": {"locale": {}}}, "did you mean 'local'"),
+        ({"config": {"ssh": "ann"}}, "must be a hash"),
+        ({"config": {"transport": "telnet"}}, "must be a transport"),
+        ({"groups": [{"name": "a", "alias": "b"}]}, "a group has no 'alias'"),
+        ({"groups": [{"name": "web servers"}]}, "separates names"),
+        ({"targets": [{"name": "a", "alias": "b,c"}]}, "separates names"),
+        ({"plugin_hooks": {}}, "not supported"),
         ({"nodes": []}, "no 'nodes'"),
         ({"targets": "a"}, "must be a list"),
         ({"targets": [{"config": {}}]}, "'name' or a 'uri'"),
@@ -260,6 +332,31 @@ def test_ruby_that_needs_bolts_objects_is_unsupported(code):
 def test_bad_inventory(inventory, words):
     with pytest.raises(PuppetError, match=words):
         read_inventory(inventory)
+
+
+def test_a_target_that_is_described_more_than_once():
+    def said(**variables):
+        return {"name": "t", "vars": variables}
+
+    groups = [{"name": "first", "targets": [said(a=1), said(z=1)]}, {"name": "second", "targets": [said(a=2, b=2)]}]
+    inventory = read_inventory({"targets": [said(a=3, b=3, c=3)], "groups": groups})
+    assert inventory.targets["t"].vars == {"a": 1, "b": 2, "c": 3}
+
+
+def test_settings_of_an_inventory(tmp_path):
+    (tmp_path / "inventory.yaml").write_text("""
+        targets: [{name: t, config: {ssh: {user: null}}, vars: {private-key: word}}]
+        config: {ssh: {user: ann, private-key: key}}""")
+    target = read_inventory(tmp_path / "inventory.yaml").targets["t"]
+    assert (target.options["user"], target.options["private-key"]) == ("ann", f"{tmp_path}/key")
+    assert target.vars == {"private-key": "word"}
+
+
+@pytest.mark.parametrize("text", ["name: My-Project", "modulepath: {_plugin: a}", "concurrency: many", "- a"])
+def test_a_bad_project_file(text):
+    with Compiler.from_files({"bolt-project.yaml": text}) as compiler:
+        error = compiler.run_plan("m", {}, ScriptedExecutor()).failure()
+    assert error.position.file.endswith("bolt-project.yaml")
 
 
 def test_ordinary_compiles_know_nothing_of_plans():
@@ -293,11 +390,11 @@ def test_a_dry_run_touches_nothing(tmp_path):
     (project / "bolt-project.yaml").write_text("name: p")
     (project / "plans/init.pp").write_text("""plan p(TargetSpec $targets, Integer $n, String $s, Sensitive $key) {
         run_command('touch a', $targets) file::write(b, b) download_file('/c', c, $targets) ctrl::sleep(600)
-        return [$n, $s, $key] }""")
+        return [$n, $s, $key, $targets] }""")
     before = sorted(project.rglob("*"))
     done = command("plan", "p", "-t", "localhost", "n=1", "s=1", "key=x", "--dry-run", "--format", "json", cwd=project)
     answer = json.loads(done.stdout)
-    assert answer["value"] == [1, "1", "Sensitive [value redacted]"]
+    assert answer["value"] == [1, "1", "Sensitive [value redacted]", "localhost"]
     assert [each["job"] for each in answer["jobs"]] == ["command touch a", "write b", "download /c"]
     assert sorted(project.rglob("*")) == before
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from language_puppet.executors.outcomes import JobFault, connect_fault, file_fault
-from language_puppet.executors.shell import PROMPT, READY, STARTED, run_as
+from language_puppet.executors.shell import PROMPT, READY, STARTED
 from language_puppet.functions.plans.executor import Job
 from language_puppet.values.model import decode, encode
 
@@ -23,13 +23,14 @@ class Shell(NamedTuple):
     stdout: Any
     stderr: Any
     wait: Callable[[], Awaitable[int | None]]
+    sudo_user: str | None
 
 
 async def exchange(shell: Shell, job: Job, given: Sequence[bytes]) -> tuple[bytes, bytes, int]:
     """The job's output, errors and exit status. If it is cancelled, the script is given time to clean up."""
     streams: list[asyncio.Task[bytes]] = []
     try:
-        if run_as(job):
+        if shell.sudo_user:
             await _pass_sudo(shell, job)
         streams = [asyncio.create_task(each.read()) for each in (shell.stdout, shell.stderr)]
         with suppress(OSError):  # a script that gives up stops reading, and says why
@@ -48,20 +49,23 @@ async def exchange(shell: Shell, job: Job, given: Sequence[bytes]) -> tuple[byte
         raise connect_fault("the connection was lost before the job had ended")
     (_, started, stdout), (before, _, stderr) = (text.partition(encode(f"{STARTED}\n")) for text in texts)
     if not started:
-        raise file_fault(f"the job could not be set up: {decode(before).replace(READY, '').strip()}")
+        raise file_fault(f"the job could not be set up: {decode(before).replace(READY, '').strip()}", "TMPDIR_ERROR")
     return stdout, stderr, status
 
 
 async def _pass_sudo(shell: Shell, job: Job) -> None:
     """The password is sent only when it is asked for, and only once."""
-    options, said = job.target.options, ""
+    options, said, was_sent = job.target.options, "", False
     password = options.get("sudo-password") or options.get("password")
+
+    def fault(why: str, code: str) -> JobFault:
+        return JobFault("puppetlabs.tasks/escalate-error", f"cannot run as {shell.sudo_user}: {why}", code)
+
     while f"{READY}\n" not in said:
-        more = await shell.stderr.read(_CHUNK)
-        said += decode(more)
-        if not more or PROMPT in said:
-            if not more or not password:
-                why = "sudo needs the right 'sudo-password'" if more else said.strip()
-                raise JobFault("puppetlabs.tasks/escalate-error", f"cannot run as {run_as(job)}: {why}", "SUDO_ERROR")
+        if not (more := await shell.stderr.read(_CHUNK)):
+            raise fault(said.strip(), "SUDO_DENIED")
+        if PROMPT in (said := said + decode(more)):
+            if was_sent or not password:
+                raise fault("sudo needs the right 'sudo-password'", "BAD_PASSWORD" if was_sent else "NO_PASSWORD")
             shell.stdin.write(encode(f"{password}\n"))
-            password, said = None, ""
+            said, was_sent = "", True

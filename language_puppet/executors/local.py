@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import io
 import os
+import pwd
 import shutil
 import tarfile
 import tempfile
@@ -21,11 +22,12 @@ from language_puppet.executors.exchange import Shell, exchange
 from language_puppet.executors.inventory import InventorySource
 from language_puppet.executors.outcomes import JobFault, connect_fault, download_path, file_fault, outcome
 from language_puppet.executors.settings import check_settings
-from language_puppet.executors.shell import Packer, command_line
+from language_puppet.executors.shell import Packer, command_line, sudo_user
 from language_puppet.functions.plans.executor import Job, Project, failed
 from language_puppet.values.model import EMPTY_HASH, Hash, encode
 
 T = TypeVar("T")
+_EXCEPTION = "puppetlabs.tasks/exception-error"
 
 
 class LocalExecutor(Executor):
@@ -87,7 +89,7 @@ class LocalExecutor(Executor):
                 while (value := await self._attempt(job, packer)).get("_error") and seconds:
                     await asyncio.sleep(job.parameters["retry_interval"])
         if error := value.get("_error"):
-            value = failed("bolt/wait-timeout", f"not available after {seconds:g} seconds: {error['msg']}")
+            value = failed(_EXCEPTION, f"not available after {seconds:g} seconds: {error['msg']}", "EXCEPTION")
         return self._finished(job, value)
 
     async def _attempt(self, job: Job, packer: Packer) -> Hash:
@@ -102,7 +104,7 @@ class LocalExecutor(Executor):
         except (OSError, PuppetError, tarfile.TarError) as fault:
             return failed(*file_fault(str(fault)).args)
         except Exception as fault:
-            return failed("puppetlabs.tasks/exception-error", f"{type(fault).__name__}: {fault}", "EXCEPTION")
+            return failed(_EXCEPTION, f"{type(fault).__name__}: {fault}", "EXCEPTION")
 
     async def _run(self, job: Job, packer: Packer) -> Hash:
         given = packer.input_for(job, tempfile.gettempdir() if job.target.transport == "local" else "/tmp")
@@ -119,14 +121,21 @@ class LocalExecutor(Executor):
     async def _shell(self, job: Job) -> AsyncIterator[Shell]:
         if job.target.transport != "local":
             raise connect_fault("this executor reaches only targets whose transport is 'local'")
-        pipe = asyncio.subprocess.PIPE
+        pipe, user = asyncio.subprocess.PIPE, sudo_user(job, _own_user())
         process = await asyncio.create_subprocess_exec(
-            *command_line(job), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            *command_line(job, user), stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
         )
-        yield Shell(process.stdin, process.stdout, process.stderr, process.wait)
+        yield Shell(process.stdin, process.stdout, process.stderr, process.wait, user)
 
     async def _disconnect(self) -> None:
         pass
+
+
+def _own_user() -> str:
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:  # as in many containers
+        return ""
 
 
 def _change_file(job: Job) -> Hash:

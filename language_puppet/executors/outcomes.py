@@ -5,13 +5,19 @@ from __future__ import annotations
 import json
 import posixpath
 import re
+from collections import Counter
 from typing import Any
 from urllib.parse import quote
 
+from language_puppet.catalog.resource import RIdentifier
 from language_puppet.functions.plans.executor import Job, failed
 from language_puppet.values.model import EMPTY_HASH, Hash, Sensitive, from_python
 
 NO_PUPPET = 127
+_ADDED_BY_PUPPET = [  # to each catalog that `puppet apply` gets, and not to Bolt's
+    RIdentifier("Filebucket", "puppet"),
+    *[RIdentifier("Schedule", name) for name in ("puppet", "hourly", "daily", "weekly", "monthly", "never")],
+]
 
 
 class JobFault(Exception):
@@ -22,8 +28,8 @@ def connect_fault(message: str, code: str = "CONNECT_ERROR") -> JobFault:
     return JobFault("puppetlabs.tasks/connect-error", message, code)
 
 
-def file_fault(message: str) -> JobFault:
-    return JobFault("puppetlabs.tasks/task_file_error", message, "FILE_ERROR")
+def file_fault(message: str, code: str = "WRITE_ERROR") -> JobFault:
+    return JobFault("puppetlabs.tasks/task_file_error", message, code)
 
 
 def outcome(job: Job, stdout: str = "", stderr: str = "", exit_code: int = 0) -> Hash:
@@ -44,9 +50,10 @@ def outcome(job: Job, stdout: str = "", stderr: str = "", exit_code: int = 0) ->
             return failed("bolt/apply-error", f"the target has no Puppet {where}; install it there first")
         if not (answer := _json_hash(stdout)):
             return failed("bolt/apply-error", f"the target's Puppet {ended}")
-        return _applied(answer) if job.action == "apply" else answer["values"]
+        return _applied(job, answer) if job.action == "apply" else answer["values"]
     if exit_code:
-        return failed(*file_fault(f"the {job.action} {ended}").args)
+        code = "MV_ERROR" if job.action == "upload" else "WRITE_ERROR"
+        return failed(*file_fault(f"the {job.action} {ended}", code).args)
     if job.action == "upload":
         return Hash({"_output": f"uploaded {job.object} to {job.parameters['destination']}"})
     if job.action == "download":
@@ -69,25 +76,28 @@ def _json_hash(text: str) -> Any:
 
 
 def task_value(value: Hash) -> Hash:
-    if value.get("_sensitive") is not None:
+    if "_sensitive" in value:
         value = value.merged(Hash({"_sensitive": Sensitive(value["_sensitive"])}))
-    if (error := value.get("_error")) is None:
+    if "_error" not in value:
         return value
-    if type(error) is not Hash or not isinstance(error.get("msg"), str):
+    if type(error := value["_error"]) is not Hash or not isinstance(error.get("msg"), str):
         message = "the task's '_error' is not a hash with a 'msg'"
         return value.merged(failed("bolt/invalid-task-error", message, original_error=error))
-    return value.merged(Hash({"_error": Hash({"kind": "bolt/error", "details": EMPTY_HASH}).merged(error)}))
+    about = {"kind": error.get("kind") or "bolt/error", "details": error.get("details") or EMPTY_HASH}
+    return value.merged(Hash({"_error": error.merged(Hash(about))}))
 
 
-def _applied(report: Hash) -> Hash:
-    statuses = report["resource_statuses"].values()
-    counts = {word: sum(bool(each[word]) for each in statuses) for word in ("changed", "failed", "skipped")}
-    noop = sum(any(event["status"] == "noop" for event in each["events"]) for each in statuses)
-    unchanged = sum(not any(each[word] for word in (*counts, "out_of_sync")) for each in statuses)
-    summary = "changed: {changed}, failed: {failed}, unchanged: {0} skipped: {skipped}, noop: {1}"
-    value = Hash({"report": report, "_output": summary.format(unchanged, noop, **counts)})
+def _applied(job: Job, report: Hash) -> Hash:
+    """As in Bolt's summary, a resource that `noop` held back also counts as unchanged."""
+    metrics = report["metrics"].get("resources", EMPTY_HASH).get("values", ())
+    counts = Counter({name: count for name, _, count in metrics})
+    changed, failures, skipped = counts["changed"], counts["failed"], counts["skipped"]
+    added = sum(each not in job.compiled.catalog for each in _ADDED_BY_PUPPET) if job.compiled and metrics else 0
+    unchanged, noop = counts["total"] - added - changed - failures - skipped, counts["out_of_sync"] - changed - failures
+    summary = f"changed: {changed}, failed: {failures}, unchanged: {unchanged} skipped: {skipped}, noop: {noop}"
+    value = Hash({"report": report, "_output": summary})
     if report["status"] != "failed":
         return value
     errors = [f"{each['source']}: {each['message']}" for each in report["logs"] if each["level"] == "err"]
-    kind = "bolt/resource-failure" if counts["failed"] else "bolt/apply-error"
+    kind = "bolt/resource-failure" if failures else "bolt/apply-error"
     return value.merged(failed(kind, "\n".join(errors) or "Puppet could not apply the catalog"))

@@ -10,10 +10,9 @@ import gzip
 import json
 import os
 import posixpath
-import pwd
 import secrets
 import tarfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from shlex import join, quote
 
@@ -24,6 +23,7 @@ from language_puppet.values.model import Hash, Value, encode, flatten
 
 READY, PROMPT, STARTED = "language-puppet: ready", "language-puppet: password", "language-puppet: started"
 _READER = f"""echo {READY} >&2; IFS= read -r script && eval "$(printf %b "$script")\""""
+_USE_LOGIN_SHELL = 'case $SHELL in */bash|*/ksh|*/zsh) set -- "$SHELL";; esac; '  # $1 is the shell for a command
 _SCRIPT = f"""
 trap 'exit 143' HUP INT PIPE TERM
 {{set_up}}
@@ -68,17 +68,17 @@ end
 }
 
 
-def run_as(job: Job) -> str | None:
-    options = job.target.options
-    user = job.run_as or options.get("run-as")
-    login = user and pwd.getpwuid(os.geteuid()).pw_name if job.target.transport == "local" else options.get("user")
-    return None if user == login else user
+def sudo_user(job: Job, login: str) -> str | None:
+    """None if the job needs no sudo. A wait only asks whether the target answers."""
+    user: str | None = job.run_as or job.target.options.get("run-as")
+    return None if user == login or job.action == "wait" else user
 
 
-def command_line(job: Job) -> list[str]:
-    """It prints READY, and then runs the script that it reads."""
-    user, sudo = run_as(job), job.target.options.get("sudo-executable") or "sudo"
-    return [*([sudo, "-S", "-H", "-u", user, "-p", PROMPT] if user else []), "sh", "-c", _READER]
+def command_line(job: Job, user: str | None) -> list[str]:
+    """It prints READY, and then runs the script that it reads. `user` is for sudo."""
+    sudo = [job.target.options.get("sudo-executable") or "sudo", "-S", "-H", "-u", user, "-p", PROMPT] if user else []
+    first = "" if job.target.transport == "local" else "cd; " if user else _USE_LOGIN_SHELL
+    return [*sudo, "sh", "-c", first + _READER]
 
 
 class Packer:
@@ -92,13 +92,13 @@ class Packer:
         """The script on one line, and then the archive."""
         folder = f"{job.target.options.get('tmpdir') or tmpdir}/language-puppet-{secrets.token_hex(12)}"
         body, given = _work(job, folder)
-        set_up, clean_up, archive = "cd\n" if run_as(job) else "", ":", []
+        set_up, clean_up, archive = "", ":", []
         if given is not None:
             texts = {**(_PUPPET_FILES if job.action in ("apply", "facts") else {}), "input": given}
             archive = [self._packed(f"files/{name}", path) for name, path in job.files.items()]
             last = b"".join(_entry(name, encode(text), 0o600) for name, text in texts.items())
             archive.append(gzip.compress(last + bytes(tarfile.RECORDSIZE), 1))
-            set_up += _UNPACK.format(folder=quote(folder), size=sum(map(len, archive)))
+            set_up = _UNPACK.format(folder=quote(folder), size=sum(map(len, archive)))
             clean_up = 'rm -rf -- "$folder"'
         script = _SCRIPT.format(set_up=set_up, clean_up=clean_up, body=_exports(job.environment) + body)
         if "\0" in script:
@@ -127,8 +127,13 @@ def _text(value: Value) -> str:
     return data if isinstance(data, str) else json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
-def _exports(variables: Hash, prefix: str = "") -> str:
-    return "".join(f"export {quote(f'{prefix}{name}={_text(value)}')}\n" for name, value in variables.items())
+def _word(value: Value) -> str:
+    """Only for a task's parameter is undef 'null'."""
+    return "" if value is None else _text(value)
+
+
+def _exports(variables: Hash, text_of: Callable[[Value], str] = _word, prefix: str = "") -> str:
+    return "".join(f"export {quote(f'{prefix}{name}={text_of(value)}')}\n" for name, value in variables.items())
 
 
 def _work(job: Job, folder: str) -> tuple[str, str | None]:
@@ -136,15 +141,13 @@ def _work(job: Job, folder: str) -> tuple[str, str | None]:
     puppet = f"--confdir {quote(folder)}/puppet"
     match job.action:
         case "command":
-            is_login = job.target.transport == "ssh" and not run_as(job)
-            choose = "case $SHELL in */bash|*/ksh|*/zsh) shell=$SHELL;; esac\n" if is_login else ""
-            return f"""shell=sh\n{choose}printf %s {quote(job.object)} | "$shell" -c 'eval "$(cat)"'""", None
+            return f"""printf %s {quote(job.object)} | "${{1:-sh}}" -c 'eval "$(cat)"'""", None
         case "script":
-            return _program(job, folder, *map(_text, job.parameters["arguments"])), ""
+            return _program(job, folder, *map(_word, job.parameters["arguments"])), ""
         case "task":
             own = {"_task": job.object} | ({"_installdir": f"{folder}/files"} if len(job.files) > 1 else {})
             parameters = job.parameters.merged(Hash({**own, **({"_noop": True} if job.noop else {})}))
-            exports = "" if job.input_method == "stdin" else _exports(parameters, "PT_")
+            exports = "" if job.input_method == "stdin" else _exports(parameters, _text, "PT_")
             return exports + _program(job, folder), "" if job.input_method == "environment" else _text(parameters)
         case "upload":
             return join(
@@ -163,7 +166,8 @@ def _work(job: Job, folder: str) -> tuple[str, str | None]:
 
 
 def _program(job: Job, folder: str, *arguments: str) -> str:
-    path, interpreters = f"{folder}/files/{job.program}", job.target.options.get("interpreters") or {}
+    path = f"{folder}/files/{job.program}"
+    interpreters = job.target.options.get("interpreters", {}) if job.uses_interpreters else {}
     extension = posixpath.splitext(path)[1]
     interpreter = flatten([interpreters.get(extension) or interpreters.get(extension[1:]) or ()])
     return f"chmod u+x -- {quote(path)}\n{join([*interpreter, path, *arguments])} <{quote(folder)}/input"

@@ -18,7 +18,7 @@ from language_puppet.executors.exchange import Shell
 from language_puppet.executors.inventory import InventorySource
 from language_puppet.executors.local import LocalExecutor
 from language_puppet.executors.outcomes import connect_fault
-from language_puppet.executors.shell import command_line
+from language_puppet.executors.shell import command_line, sudo_user
 from language_puppet.functions.plans.executor import Job
 from language_puppet.values.model import Hash
 
@@ -55,8 +55,9 @@ class SshExecutor(LocalExecutor):
         async with self._connection((job.target.name, job.target.options)) as connection:
             import asyncssh
 
+            user = sudo_user(job, connection.get_extra_info("username"))
             try:
-                process = await connection.create_process(shlex.join(command_line(job)), encoding=None)
+                process = await connection.create_process(shlex.join(command_line(job, user)), encoding=None)
             except (OSError, asyncssh.Error) as fault:
                 connection.close()
                 raise connect_fault(f"cannot start a session: {fault}") from None
@@ -66,7 +67,7 @@ class SshExecutor(LocalExecutor):
                 return process.returncode
 
             try:
-                yield Shell(process.stdin, process.stdout, process.stderr, wait)
+                yield Shell(process.stdin, process.stdout, process.stderr, wait, user)
             finally:
                 process.close()
 
@@ -120,17 +121,23 @@ class SshExecutor(LocalExecutor):
         }
         return {name: value for name, value in keywords.items() if value is not None} | {
             "known_hosts": None if options.get("host-key-check") is False else self._known_hosts,
-            "config": None if options.get("load-config") is False else (),
-            "connect_timeout": options.get("connect-timeout") or 10,
+            **({} if options["load-config"] else {"config": None, "agent_path": None}),
+            "connect_timeout": options["connect-timeout"],
             "keepalive_interval": 15,
         }
 
     async def _disconnect(self) -> None:
-        for connection in self._connections.values():
-            connection.close()
-        await asyncio.gather(*(each.wait_closed() for each in self._connections.values()))
+        await asyncio.gather(*(_close(each, key[1]["disconnect-timeout"]) for key, each in self._connections.items()))
         for table in (self._connections, self._gates, self._locks):
             table.clear()
+
+
+async def _close(connection: SSHClientConnection, seconds: float) -> None:
+    connection.close()
+    try:
+        await asyncio.wait_for(connection.wait_closed(), seconds)
+    except TimeoutError:
+        connection.abort()
 
 
 def _load_key(key: str | Hash) -> Any:

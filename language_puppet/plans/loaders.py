@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from language_puppet.catalog.native import PuppetTypeMethods
 from language_puppet.environment.loader import Loader
 from language_puppet.errors import Position, unsupported
 from language_puppet.functions import CORE
 from language_puppet.functions.plans import find_function
-from language_puppet.functions.plans.registry import FUNCTIONS, ONLY_IN_BOLT
+from language_puppet.functions.plans.bundled import refuse_bundled
+from language_puppet.functions.plans.registry import FUNCTIONS
 from language_puppet.functions.plans.running import PLAN, Plan
 from language_puppet.functions.plans.values import PlanValue, plain, plan_type
 from language_puppet.hiera.config import Config, Layer
@@ -33,15 +35,18 @@ class ApplyLoader(Loader):
         return []
 
     def _data_type(self, name: str) -> DataType | None:
-        found = plan_type(name) or super()._data_type(name)
-        if not found and name in ("containerresult", "future", "resourceinstance", "task"):
-            raise unsupported(f"Bolt's type '{name}'")
+        if not (found := plan_type(name) or super()._data_type(name)):
+            refuse_bundled("data type", name)
         return found
 
     def _function(self, name: str) -> Function | None:
-        found = find_function(name, self.in_apply) or super()._function(name)
-        if not found and name in ONLY_IN_BOLT:
-            raise unsupported(f"Bolt's function {name}()")
+        if not (found := find_function(name, self.in_apply) or super()._function(name)):
+            refuse_bundled("function", name)
+        return found
+
+    def _native_type(self, name: str) -> PuppetTypeMethods | None:
+        if not (found := super()._native_type(name)):
+            refuse_bundled("resource type", name)
         return found
 
     def _hiera_config(self, layer: Layer, module: str | None) -> Config | None:
@@ -49,18 +54,16 @@ class ApplyLoader(Loader):
         is_project = self.layout.modules.get(module or "") == self.layout.directory
         return None if is_project else super()._hiera_config(layer, module)
 
-    def _data_file(self, path: str, form: str) -> DataFile | None:
-        """Outside apply blocks, the project's `plan_hierarchy` stands in for its hierarchy."""
-        file = super()._data_file(path, form)
-        if path != f"{self.layout.directory}/hiera.yaml" or not file or type(file.value) is not Hash:
-            return file
-        levels = None if self.in_apply else file.value.get("plan_hierarchy")
-        config = file.value.without(["plan_hierarchy"]).merged(Hash({"hierarchy": levels} if levels else {}))
-        return file._replace(value=config)
-
 
 class PlanLoader(ApplyLoader):
     in_apply = False
+
+    def _data_file(self, path: str, form: str) -> DataFile | None:
+        """A `plan_hierarchy` stands in for the hierarchy beside it."""
+        file = super()._data_file(path, form)
+        if not (path.endswith("/hiera.yaml") and file and type(file.value) is Hash and "plan_hierarchy" in file.value):
+            return file
+        return file._replace(value=file.value.merged(Hash({"hierarchy": file.value["plan_hierarchy"]})))
 
     def _parse(self, path: str, data: bytes, parser: str = "parse_manifest") -> tuple[Any, Source]:
         roots = [self.layout.directory, *self.layout.modules.values()]
@@ -74,11 +77,9 @@ class PlanLoader(ApplyLoader):
         if found and name.removeprefix(OLDER_API) in _READING_THE_CLOCK:
             return _Timely(found)
         is_ours = name.removeprefix(OLDER_API) in FUNCTIONS or name in CORE or isinstance(found, PuppetFunction)
-        return (
-            found
-            if is_ours or not found
-            else _Undisturbed(found, bool(re.fullmatch("(stdlib::)?to_json(_pretty)?", name)))
-        )
+        if is_ours or not found:
+            return found
+        return _Undisturbed(found, writes_json=bool(re.fullmatch("(stdlib::)?to_json(_pretty)?", name)))
 
     def _plan(self, name: str) -> Plan | None:
         module, _, rest = name.partition("::")

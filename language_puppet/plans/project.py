@@ -1,21 +1,18 @@
-"""Bolt's `bolt-project.yaml`."""
+"""How a Bolt project sets up a compiler."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from returns.result import Failure
 
 from language_puppet.environment.files import DiskFiles
-from language_puppet.errors import Position, PuppetError, unsupported
-from language_puppet.hiera.formats import read_data
+from language_puppet.errors import unsupported
+from language_puppet.functions.plans.settings import project_settings
 from language_puppet.puppetdb import MemoryStore
-from language_puppet.values.model import EMPTY_HASH, Hash, flatten
-
-_CHANGING_RESULTS = ("apply-settings", "hiera-config", "trusted-external-command")
+from language_puppet.values.model import EMPTY_HASH, flatten
 
 
 class NoPuppetDB(MemoryStore):
@@ -27,22 +24,21 @@ class NoPuppetDB(MemoryStore):
 
 def with_project(recipe: Mapping[str, Any]) -> dict[str, Any]:
     """A compiler's keywords, with the project's module path, and with the project as the module of its name."""
-    directory, files = recipe["directory"], recipe["files"] or DiskFiles()
-    path = f"{directory}/bolt-project.yaml"
-    if (text := files.text(path)) is None:
-        return dict(recipe)
-    project = read_data(text, path, "yaml").value or EMPTY_HASH
-    if type(project) is not Hash:
-        raise PuppetError("a project's file must hold a hash", Position(path))
-    for key in filter(project.get, _CHANGING_RESULTS):
-        raise unsupported(f"the project setting '{key}'", Position(path))
+    directory = recipe["directory"]
+    recipe = {**recipe, "settings": {"storeconfigs": False, **(recipe["settings"] or {})}}  # Bolt collects nothing
+    if (project := project_settings(recipe["files"] or DiskFiles(), directory)) is None:
+        return recipe
     name = project.get("name")
-    if name is not None and not re.fullmatch(r"[a-z][a-z0-9_]*", str(name)):
-        raise PuppetError("a project's name can only hold lower case letters, digits and '_'", Position(path))
-    listed = [part for each in flatten([project.get("modulepath") or "modules"]) for part in str(each).split(":")]
+    listed = [part for each in flatten([project.get("modulepath") or "modules"]) for part in each.split(":")]
     folders = [os.path.join(directory, os.path.expanduser(each)) for each in (*listed, ".modules")]
     return {
         **recipe,
         "modulepath": folders if recipe["modulepath"] is None else recipe["modulepath"],
         "modules": recipe["modules"] | ({name: directory} if name else {}),
     }
+
+
+def project_concurrency(directory: str) -> int:
+    """In Bolt, 0 also means one job at a time."""
+    most = (project_settings(DiskFiles(), os.path.abspath(directory)) or EMPTY_HASH).get("concurrency")
+    return 100 if most is None else most or 1

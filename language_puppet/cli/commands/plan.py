@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 @click.option("--params", type=click.File("rb"), help="Parameters as JSON; '-' is standard input. Use it for secrets.")
 @click.option("--inventory", type=shared.FILE, help="In place of the project's inventory.yaml.")
 @click.option("--known-hosts", type=shared.FILE, help="In place of ~/.ssh/known_hosts.")
-@click.option("--concurrency", type=click.IntRange(1), default=100, show_default=True, help="The most jobs at once.")
+@click.option("--concurrency", type=click.IntRange(1), help="The most jobs at once: the project's setting, or 100.")
 @click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The limit for one job.")
 @click.option("--dry-run", is_flag=True, help="Reach no target: list the jobs, and take each as done, with no output.")
 @click.option("--verbose", "-v", is_flag=True, help="Show each job's output too.")
@@ -38,6 +38,7 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
     from language_puppet.executors.scripted import ScriptedExecutor
     from language_puppet.functions.plans.running import Typed
     from language_puppet.interpreter.state import LogEntry
+    from language_puppet.plans.project import NoPuppetDB, project_concurrency
 
     shown: dict[int, Event] = {}
 
@@ -48,8 +49,6 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
 
     compiler, usual = shared.compiler_from(project, options), os.path.join(project, "inventory.yaml")
     if not options["store"]:
-        from language_puppet.plans.project import NoPuppetDB
-
         compiler.store = NoPuppetDB()
     inventory = options["inventory"] or (usual if os.path.exists(usual) else None)
     with shared.exiting():
@@ -59,12 +58,13 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
         else:
             from language_puppet.executors.ssh import SshExecutor
 
-            limits = {key: options[key] for key in ("known_hosts", "concurrency", "timeout")}
+            limits = {key: options[key] for key in ("known_hosts", "timeout")}
+            limits["concurrency"] = options["concurrency"] or project_concurrency(project)
             executor = SshExecutor(inventory, progress=progress, **limits)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with executor:
-            run = compiler.plan_run(name, given, executor, targets=options["targets"] or None)
+            run = compiler.plan_run(name, given, executor, targets=",".join(options["targets"]) or None)
     except KeyboardInterrupt:
         click.echo("interrupted: the jobs under way were stopped", err=True)
         sys.exit(130)
@@ -87,8 +87,8 @@ def _read_parameters(file: IO[bytes] | None) -> dict[str, Any]:
 
 
 def _show_event(event: Event, is_verbose: bool, is_dry: bool) -> None:
-    from language_puppet.functions.plans.control import message_text
     from language_puppet.functions.plans.executor import Finished, Started, concealed
+    from language_puppet.functions.plans.messages import message_text
 
     if isinstance(event, Started):
         line = f"{harmless(event.description)} on {counted(len(event.jobs), 'target')}"
@@ -111,7 +111,7 @@ def _show_event(event: Event, is_verbose: bool, is_dry: bool) -> None:
 
 
 def _show_end(run: Run[Any], form: str, not_run: Sequence[Job] | None) -> None:
-    from language_puppet.functions.plans.control import message_text
+    from language_puppet.functions.plans.messages import message_text
     from language_puppet.plans import PlanFailure, plain
 
     error, value = run.result.swap().value_or(None), run.result.value_or(None)

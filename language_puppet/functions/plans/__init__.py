@@ -5,6 +5,7 @@ from language_puppet.functions.plans import (  # noqa: F401 (they register their
     applying,
     control,
     files,
+    messages,
     running,
     targets,
 )

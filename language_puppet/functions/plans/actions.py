@@ -11,6 +11,7 @@ from language_puppet.functions.plans.executor import Job, Started, concealed, fa
 from language_puppet.functions.plans.files import existing_file
 from language_puppet.functions.plans.inventory import TargetInfo
 from language_puppet.functions.plans.registry import monadic
+from language_puppet.functions.plans.settings import project_settings
 from language_puppet.functions.plans.state import get_plan
 from language_puppet.functions.plans.targets import find_targets
 from language_puppet.functions.plans.tasks import find_task, is_data
@@ -19,7 +20,7 @@ from language_puppet.interpreter.monad import Do, InterpreterMonad, ask, do
 from language_puppet.interpreter.reader import Call
 from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import parse_type
-from language_puppet.values.model import EMPTY_HASH, Hash, Value
+from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Value
 
 _OPTIONS = {
     name: parse_type(f"Optional[{text}]")
@@ -64,16 +65,16 @@ def perform(asked: Request, job: Job, prepare: Callable[[Job], Job | Hash] = lam
     if not is_data(job.parameters) or not is_data(environment):
         raise PuppetError(f"{asked.function}() can only send plain data; for a Target, send its name")
     secrets = plan.secrets.union(secrets_in((job.parameters, environment)))
-    run_as = options.get("_run_as") or plan.run_as
+    run_as = options.get("_run_as", plan.run_as)
     job = job._replace(run_as=run_as, noop=bool(options.get("_noop")), environment=environment, secrets=secrets)
     prepared = [prepare(job._replace(target=info, is_quiet=plan.is_quiet)) for info in asked.targets]
     jobs = [each for each in prepared if isinstance(each, Job)]
     if jobs and not plan.is_quiet:
         executor.report(Started(concealed(options.get("_description") or job.label, secrets), jobs))
     values = iter(executor.perform(jobs, plan.project) if jobs else ())
-    kind, shown = ApplyResult if job.action == "apply" else Result, concealed(job.object, secrets)
+    kind, (action, subject) = ApplyResult if job.action == "apply" else Result, _reported(job, options)
     results = ResultSet(
-        kind(target, next(values) if isinstance(each, Job) else concealed(each, secrets), job.action, shown)
+        kind(target, next(values) if isinstance(each, Job) else concealed(each, secrets), action, subject)
         for target, each in zip(targets, prepared)
     )
     if not results.ok and not options.get("_catch_errors"):
@@ -82,9 +83,23 @@ def perform(asked: Request, job: Job, prepare: Callable[[Job], Job | Hash] = lam
         raise PlanFailure.of(
             f"{job.label} failed on {len(failures)} of {results.count} targets; {first}",
             "bolt/apply-failure" if job.action == "apply" else "bolt/run-failure",
-            Hash({"action": asked.function, "object": shown, "result_set": results}),
+            Hash({"action": asked.function, "object": concealed(job.object, secrets) or None, "result_set": results}),
         )
     return results
+
+
+def _reported(job: Job, options: Hash) -> tuple[str, str | None]:
+    """The `action` and the `object` of a job's results."""
+    match job.action:
+        case "script" | "upload":
+            return job.action, concealed(next(iter(job.files.values())), job.secrets)
+        case "wait":
+            return "wait_until_available", concealed(options.get("_description"), job.secrets) or "wait until available"
+        case "facts":
+            return "task", "apply_helpers::custom_facts"
+        case "apply":
+            return "apply", None
+    return job.action, concealed(job.object, job.secrets)
 
 
 def _action(name: str, *parameters: str) -> Callable[[Any], Any]:
@@ -109,8 +124,14 @@ def _run_script(_: Call, script: str, spec: Value, *more: Value) -> Do[ResultSet
     path, arguments = (yield from existing_file(script)), asked.options.get("arguments") or ()
     if any(secrets_in(arguments)):
         raise PuppetError("a script's arguments show in the process list; pass a Sensitive value in '_env_vars'")
-    name, parameters = posixpath.basename(path), Hash({"arguments": arguments})
-    return (yield from perform(asked, Job("script", script, parameters=parameters, files={name: path}, program=name)))
+    if any(type(each) is Hash or isinstance(each, ARRAY) for each in arguments):
+        raise unsupported("an array or a hash as one argument of a script")
+    project, name = (yield from get_plan).project, posixpath.basename(path)
+    if project.files.entries(path) is not None:
+        raise PuppetError(f"the script '{script}' is a folder")
+    future = (project_settings(project.files, project.directory) or EMPTY_HASH).get("future") or EMPTY_HASH
+    job = Job("script", script, parameters=Hash({"arguments": arguments}), files={name: path}, program=name)
+    return (yield from perform(asked, job._replace(uses_interpreters=future.get("script_interpreter", False))))
 
 
 @_action("run_task", "String[1]")
@@ -139,8 +160,9 @@ def _upload_file(_: Call, source: str, destination: str, spec: Value, *more: Val
 
 @_action("download_file", "String[1]", "String[1]")
 def _download_file(_: Call, source: str, destination: str, spec: Value, *more: Value) -> Do[ResultSet]:
-    if destination.startswith("/") or ".." in destination.split("/") or not destination.strip():
-        raise PuppetError("download_file() needs a destination inside the project's downloads folder, without '..'")
+    if not (destination := destination.strip()) or destination.startswith("/") or ".." in destination.split("/"):
+        message = "download_file() needs a destination inside the project's downloads folder, without '..'"
+        raise PlanFailure.of(message, "bolt/validation-error")
     folder = posixpath.normpath(f"{(yield from get_plan).project.directory}/downloads/{destination}")
     job = Job("download", source, parameters=Hash({"destination": folder}))
     return (yield from perform((yield from request("download_file", spec, more)), job))

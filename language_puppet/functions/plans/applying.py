@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.resource import Binding
-from language_puppet.errors import PuppetError, unsupported
+from language_puppet.errors import unsupported
 from language_puppet.functions.plans.actions import perform, request
 from language_puppet.functions.plans.executor import Job, Project, failed, secrets_in
 from language_puppet.functions.plans.inventory import TargetInfo
@@ -30,6 +30,7 @@ from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Sensitive, Val
 from language_puppet.values.table import as_dict, extended
 
 _OPTIONS = parse_type("Array[Hash[String, Any], 0, 1]")
+_MOUNTS = {"modules": "files", "scripts": "scripts"}
 
 
 @stages(ast.Apply)
@@ -53,7 +54,7 @@ def _apply(body: Lazy, spec: Value = None, *more: Value) -> Do[ResultSet]:
         runs[target.name] = run = _compile(reader, plan, target, variables, body)
         for entry in run.logs:
             yield from say(entry._replace(message=f"{target.safe_name}: {entry.message}"))
-    plugins = _plugins(plan.project, asked.options)
+    plugins = _plugins(plan.project, asked.options.get("_required_modules"))
 
     def prepare(job: Job) -> Job | Hash:
         result = runs[job.target.name].result
@@ -110,11 +111,8 @@ def _plan_values(value: Value) -> Iterator[PlanValue]:
             yield from _plan_values(item)
 
 
-def _plugins(project: Project, options: Hash) -> dict[str, str]:
-    """As an agent does, a target gets each module's types, providers, facts and functions."""
-    wanted = options.get("_required_modules")
-    for name in set(flatten([wanted or ()])) - set(project.modules):
-        raise PuppetError(f"there is no module '{name}'")
+def _plugins(project: Project, wanted: Value) -> dict[str, str]:
+    """As an agent does, a target gets the types, providers, facts and functions of each module, or of those wanted."""
     return {
         f"modules/{name}/{folder}": f"{root}/{folder}"
         for name, root in project.modules.items()
@@ -127,18 +125,20 @@ def _plugins(project: Project, options: Hash) -> dict[str, str]:
 def _sources(reader: InterpreterReader, values: Sequence[Value]) -> Iterator[tuple[str, str]]:
     """The modules' files that a catalog names."""
     for value in flatten(values):
-        if isinstance(value, str) and (found := re.fullmatch(r"puppet:///modules/(\w+)(/.*?)??/*", value)):
-            root, rest = reader.module_path(found[1]), unquote(found[2] or "")
-            if root and ".." not in rest.split("/") and reader.files.exists(f"{root}/files{rest}"):
-                yield f"modules/{found[1]}/files{rest}", f"{root}/files{rest}"
+        if isinstance(value, str) and (found := re.fullmatch(r"puppet:///(modules|scripts)/(\w+)(/.*?)??/*", value)):
+            mount, module, rest = found.groups("")
+            root, path = reader.module_path(module), _MOUNTS[mount] + unquote(rest)
+            if root and ".." not in path.split("/") and reader.files.exists(f"{root}/{path}"):
+                yield f"modules/{module}/{path}", f"{root}/{path}"
 
 
 @monadic("apply_prep", "TargetSpec", "Hash[String, Any]?")
 @do
 def _apply_prep(_: Call, spec: Value, options: Hash = EMPTY_HASH) -> Do[ResultSet]:
-    """It gathers facts, and installs nothing."""
+    """It gathers facts, and installs nothing. Here an empty list of modules stands for all."""
     asked = yield from request("apply_prep", spec, [options], "_required_modules")
-    results = yield from perform(asked, Job("facts", "", files=_plugins((yield from get_plan).project, options)))
+    plugins = _plugins((yield from get_plan).project, options.get("_required_modules") or None)
+    results = yield from perform(asked, Job("facts", "", files=plugins))
     for each in results.ok_set:
         facts = each.value.merged(Hash({"clientcert": each.target.safe_name}))
         yield from add_data(each.target, facts=facts, features=("puppet-agent",))

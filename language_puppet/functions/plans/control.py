@@ -1,8 +1,8 @@
-"""Failing, catching, waiting, logging, and running blocks side by side."""
+"""Failing, catching, waiting, and running blocks side by side."""
 
 from __future__ import annotations
 
-import json
+import math
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
@@ -12,15 +12,14 @@ from language_puppet.errors import PuppetError
 from language_puppet.functions.control import passed_on
 from language_puppet.functions.plans.executor import secrets_in
 from language_puppet.functions.plans.registry import FUNCTIONS, monadic
-from language_puppet.functions.plans.state import changed, get_plan, plan_of, say, update_plan, with_plan
-from language_puppet.functions.plans.values import PlanFailure, Target, error_value, plain
+from language_puppet.functions.plans.state import changed, get_plan, plan_of, update_plan, with_plan
+from language_puppet.functions.plans.values import PlanFailure, error_value
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Jump, Return, Stepped, ask, ask_and_get, do, put
 from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.interpreter.scopes import resume
-from language_puppet.interpreter.state import InterpreterState, LogEntry
+from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import EMPTY_HASH, Hash, Sensitive, Value, is_true
-from language_puppet.values.text import interpolated
 
 
 @FUNCTIONS.pure("fail_plan", "String[1]", "Optional[String[1]]?", "Optional[Hash]?", "Optional[String[1]]?")
@@ -122,31 +121,13 @@ def _sleep(_: Call, seconds: float) -> InterpreterMonad[None]:
     return ask.map(lambda reader: reader.plan_executor.sleep(seconds))
 
 
-@monadic("ctrl::do_until", f"Struct[{{Optional[limit] => Numeric, Optional[interval] => {_SECONDS}}}]?", block="0")
+@monadic("ctrl::do_until", f"Struct[{{limit => Optional[Numeric], interval => Optional[{_SECONDS}]}}]?", block="0")
 @do
 def _do_until(call: Any, options: Hash = EMPTY_HASH) -> Do[Value]:
     """A limit of 0 is none."""
+    limit = options.get("limit") or math.inf
     for tries in count(1):
-        if is_true(value := (yield from call.block())) or 0 < options.get("limit", 0) <= tries:
+        if is_true(value := (yield from call.block())) or tries >= limit:
             break
-        yield from _sleep(call, options.get("interval", 0))
+        yield from _sleep(call, options.get("interval") or 0)
     return value
-
-
-def message_text(value: Value) -> str:
-    if isinstance(value, (Hash, tuple, ObjectValue)) and not isinstance(value, Target):
-        return json.dumps(plain(value), ensure_ascii=False, indent=2)
-    return interpolated(value)
-
-
-def _log(level: str, text_of: Any, call: Call, *values: Value) -> InterpreterMonad[None]:
-    return say(LogEntry(level, " ".join(map(text_of, values)), call.position, "manifest"))
-
-
-for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
-    monadic(_level, "Any*")(partial(_log, _level, interpolated))
-for _name, _level in {
-    **{"out::message": "message", "out::verbose": "verbose", "log::trace": "trace", "log::debug": "debug"},
-    **{"log::info": "info", "log::warn": "warning", "log::error": "err", "log::fatal": "crit"},
-}.items():
-    monadic(_name, "Any")(partial(_log, _level, message_text))

@@ -50,6 +50,7 @@ class Job(NamedTuple):
     files: Mapping[str, str] = {}
     program: str = ""
     input_method: str = "both"
+    uses_interpreters: bool = True  # the setting `interpreters` may choose what runs the program
     compiled: Compiled | None = None
     secrets: frozenset[str] = frozenset()  # what no failure may show
     is_quiet: bool = False  # it gives no progress

@@ -7,20 +7,19 @@ import re
 
 from language_puppet.errors import PuppetError
 from language_puppet.functions.plans.executor import Action, Job
+from language_puppet.functions.plans.inventory import TargetInfo
 from language_puppet.functions.plans.registry import FUNCTIONS, monadic
 from language_puppet.functions.plans.state import get_plan
-from language_puppet.functions.plans.values import PlanFailure
 from language_puppet.interpreter.monad import Do, InterpreterMonad, ask, do
 from language_puppet.interpreter.reader import Call, InterpreterReader
 from language_puppet.values.model import EMPTY_HASH, Hash, decode
 
 
 def _find(name: str, reader: InterpreterReader) -> str | None:
-    """An absolute path, `module/name` under the module's files, or `module/files/name` or `module/scripts/name`."""
+    """An absolute path, or `module/name`: under the module's files if it is there, or else under the module."""
     module, _, rest = name.partition("/")
     root = reader.module_path(module)
-    inside = [f"{root}/files/{rest}", *([f"{root}/{rest}"] if re.match("(files|scripts)(/|$)", rest) else [])]
-    paths = [name] if name.startswith("/") else inside if root else []
+    paths = [name] if name.startswith("/") else [f"{root}/files/{rest}", f"{root}/{rest}"] if root else []
     return next((posixpath.normpath(path) for path in paths if reader.files.exists(path)), None)
 
 
@@ -56,9 +55,9 @@ FUNCTIONS.pure("file::join", "String+")(lambda *parts: re.sub("/*\0/*", "/", "\0
 @do
 def _change(action: Action, path: str, parameters: Hash) -> Do[None]:
     plan = yield from get_plan
-    job = Job(action, path, plan.inventory.unlisted("local://localhost"), parameters, secrets=plan.secrets)
+    job = Job(action, path, TargetInfo("localhost", "local://localhost"), parameters, secrets=plan.secrets)
     if error := (yield from ask).plan_executor.perform([job], plan.project)[0].get("_error"):
-        raise PlanFailure.of(error["msg"], error["kind"])
+        raise PuppetError(error["msg"])
 
 
 @monadic("file::write", "String[1]", "String")

@@ -18,6 +18,20 @@ _FIELDS = {
     **{"features": "Array[String]", "alias": "Variant[String, Array[String]]"},
 }
 _TYPES = {name: parse_type(text) for name, text in _FIELDS.items()}
+_TRANSPORTS = ("choria", "docker", "jail", "local", "lxd", "pcp", "podman", "remote", "ssh", "winrm")
+_DEFAULT_SETTINGS = {
+    "local": Hash({"cleanup": True}),
+    "ssh": Hash(
+        {
+            "cleanup": True,
+            "connect-timeout": 10,
+            "disconnect-timeout": 5,
+            "load-config": True,
+            "login-shell": "bash",
+            "tty": False,
+        }
+    ),
+}
 
 
 class NoMatch(PuppetError):
@@ -27,6 +41,27 @@ class NoMatch(PuppetError):
 def deep_merged(lower: Hash, higher: Hash) -> Hash:
     both = [key for key, value in higher.items() if type(value) is Hash and type(lower.get(key)) is Hash]
     return lower.merged(higher).merged(Hash.of((key, deep_merged(lower[key], higher[key])) for key in both))
+
+
+def checked_label(label: str) -> str:
+    if re.search(r"[\s,]", label):
+        raise PuppetError(f"'{label}' cannot name a group or be an alias: a space or a comma separates names")
+    return label
+
+
+def _checked_config(config: Hash) -> Hash:
+    """A setting with no value leaves that of the target's groups in force."""
+    for key, value in (config := _given(config)).items():
+        if key not in (known := ("transport", *_TRANSPORTS)):
+            hint = did_you_mean(str(key), known) or "; a setting goes under its transport, such as 'ssh'"
+            raise PuppetError(f"a 'config' has no '{key}'{hint}")
+        if not (value in _TRANSPORTS if key == "transport" else type(value) is Hash):
+            raise PuppetError(f"the '{key}' of a 'config' must be {'a hash' if key in _TRANSPORTS else 'a transport'}")
+    return Hash({key: value if key == "transport" else _given(value) for key, value in config.items()})
+
+
+def _given(data: Hash) -> Hash:
+    return data.without(key for key, value in data.items() if value is None)
 
 
 def without_password(address: str) -> str:
@@ -46,7 +81,7 @@ class TargetInfo(NamedTuple):
 
     @staticmethod
     def of(data: Hash) -> TargetInfo:
-        given = {key: value for key, value in data.items() if value is not None}
+        given = _given(data)
         for key, value in given.items():
             if key not in _TYPES:
                 raise PuppetError(f"a target or a group has no '{key}'{did_you_mean(str(key), _TYPES)}")
@@ -55,13 +90,14 @@ class TargetInfo(NamedTuple):
         lists = {key: tuple(flatten([given.get(key, ())])) for key in ("features", "alias")}
         info = TargetInfo(**{"name": given.get("uri", ""), **given, **lists})
         local = Hash({"transport": "local"} if info.name == "localhost" else {})
-        return info._replace(config=local.merged(info.config))
+        config = local.merged(_checked_config(info.config))
+        return info._replace(config=config, alias=tuple(map(checked_label, info.alias)))
 
     def over(self, lower: TargetInfo) -> TargetInfo:
-        """This data, and that of `lower` where this has none."""
+        """This data, and that of `lower` where this has none. Of two URIs, Bolt keeps the lower."""
         return TargetInfo(
             self.name or lower.name,
-            self.uri or lower.uri,
+            lower.uri or self.uri,
             deep_merged(lower.config, self.config),
             lower.vars.merged(self.vars),
             deep_merged(lower.facts, self.facts),
@@ -87,55 +123,59 @@ class TargetInfo(NamedTuple):
         return self._address[0].scheme or str(self.config.get("transport") or "ssh")
 
     @property
+    def settings(self) -> Hash:
+        """What its `config` has for its transport, over Bolt's defaults."""
+        transport = self.transport
+        return _DEFAULT_SETTINGS.get(transport, EMPTY_HASH).merged(self.config.get(transport, EMPTY_HASH))
+
+    @property
     def options(self) -> Hash:
-        """The configuration of its transport, in which the parts of the URI win."""
+        """Its settings, over which the parts of the URI win."""
         parts, port = self._address
         host = re.sub(r":\d*$", "", parts.netloc.rpartition("@")[2]).strip("[]")  # `hostname` is in lower case
         texts = {"host": host, "user": parts.username, "password": parts.password}
         own = {key: unquote(text) for key, text in texts.items() if text} | ({"port": port} if port else {})
-        configured = self.config.get(self.transport) or EMPTY_HASH
-        if type(configured) is not Hash:
-            raise PuppetError(f"the '{self.transport}' in the config of {self.safe_name} must be a hash")
-        return configured.merged(Hash(own))
+        return self.settings.merged(Hash(own))
 
     def __repr__(self) -> str:
         return f"<target {self.safe_name}>"
 
 
 class Inventory(NamedTuple):
-    """`groups` leads from a group's name or a target's alias to names. `defaults` serve a target that is not listed."""
+    """`groups` leads from a group's name or a target's alias to names.
+
+    `inherited` is what each listed target has from its groups, and `defaults` what any other has from the top one.
+    """
 
     targets: Mapping[str, TargetInfo] = {}
     groups: Mapping[str, tuple[str, ...]] = {}
     defaults: TargetInfo = TargetInfo()
+    inherited: Mapping[str, TargetInfo] = {}
+
+    def completed(self, own: TargetInfo) -> TargetInfo:
+        return own.over(self.inherited.get(own.name, self.defaults))
 
     def unlisted(self, uri: str) -> TargetInfo:
-        return TargetInfo.of(Hash({"uri": uri})).over(self.defaults)
+        return self.completed(TargetInfo.of(Hash({"uri": uri})))
 
     def names(self, text: str) -> list[str]:
         """`text` has names, URIs, groups, aliases and wildcards, with commas or spaces between."""
         if text in self.targets:
             return [text]
-        return [name for word in re.findall(r"(?:\{[^{}]*\}|[^\s,])+", text) for name in self._matching(word)]
+        return [name for word in re.findall(r"[^\s,]+", text) for name in self._matching(word)]
 
     def _matching(self, word: str) -> list[str]:
         if word == "all" or word in self.groups:
             return list(self.groups.get(word, self.targets))
-        if word in self.targets or not re.search(r"[*?{]|\[[^:\]]*\]", without_password(word)):
+        if word in self.targets or "://" in word or not re.search(r"[*?{}]|\[[^:\]]*\]", without_password(word)):
             return [word]
-        patterns = _choices(word.lower())
+        pattern = word.lower().replace("[^", "[!")
         found = [
             name
-            for label in (*self.targets, *self.groups)
-            if any(fnmatchcase(label.lower(), pattern) for pattern in patterns)
+            for label in (*self.groups, *self.targets)
+            if fnmatchcase(label.lower(), pattern)
             for name in self.groups.get(label, (label,))
         ]
         if not found:
             raise NoMatch(f"no target matches '{without_password(word)}'")
         return found
-
-
-def _choices(pattern: str) -> list[str]:
-    if not (braces := re.search(r"\{([^{}]*)\}", pattern)):
-        return [pattern]
-    return [each for word in braces[1].split(",") for each in _choices(pattern.replace(braces[0], word, 1))]

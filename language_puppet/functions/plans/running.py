@@ -10,9 +10,10 @@ from typing import Any
 from language_puppet.catalog.resource import Binding
 from language_puppet.errors import Frame, PuppetError, did_you_mean
 from language_puppet.functions.plans.actions import request
+from language_puppet.functions.plans.bundled import refuse_bundled
 from language_puppet.functions.plans.control import catching
 from language_puppet.functions.plans.executor import concealed, secrets_in
-from language_puppet.functions.plans.registry import monadic, refuse_bundled
+from language_puppet.functions.plans.registry import monadic
 from language_puppet.functions.plans.state import PlanState, get_plan, update_plan, with_plan
 from language_puppet.functions.plans.targets import find_targets
 from language_puppet.functions.plans.values import PLAN_RESULT, TARGET_SPEC, PlanFailure
@@ -20,7 +21,7 @@ from language_puppet.interpreter.closures import Code, in_scope
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Return, Stepped, answer, ask, do, modify
 from language_puppet.interpreter.phases import set_up_top_scope
 from language_puppet.interpreter.reader import Call, InterpreterReader
-from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
+from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, declared
 from language_puppet.pcore.base import ANY, DataType
 from language_puppet.pcore.mismatch import described
 from language_puppet.syntax import ast
@@ -46,8 +47,16 @@ class Plan:
         step = self.parameters[name].type if name in self.parameters else None
         return InterpreterMonad(step) if step else InterpreterMonad.pure(ANY)
 
-    def with_targets(self, given: Hash, targets: Value) -> Hash:
-        names = [name for name in ("targets", "nodes") if name in self.parameters]
+    @do
+    def takes_targets(self, name: str) -> Do[bool]:
+        return "TargetSpec" in str((yield from self.type_of(name)))
+
+    @do
+    def with_targets(self, given: Hash, targets: Value) -> Do[Hash]:
+        """Beside $nodes, only a $targets of the type TargetSpec counts."""
+        names = [name for name in ("nodes", "targets") if name in self.parameters]
+        if len(names) == 2 and not (yield from self.takes_targets("targets")):
+            names.pop()
         if len(names) != 1:
             raise PuppetError(f"to be given targets, {self.code.name} needs either a parameter $targets or $nodes")
         if names[0] in given:
@@ -74,9 +83,11 @@ def _find_plan(name: str) -> Do[Plan]:
     name = name.lower().removeprefix("::")
     if plan := answer(reader.external_functions(PLAN + name)):
         return plan  # type: ignore[return-value]
-    refuse_bundled(name, modules := (yield from get_plan).project.modules)
+    project, module = (yield from get_plan).project, name.partition("::")[0]
+    if module not in project.modules or not project.files.entries(f"{project.modules[module]}/plans"):
+        refuse_bundled("module", module)
     hint = did_you_mean(name, reader.known_names("plan", name))
-    if not hint and (module := name.partition("::")[0]) not in modules:
+    if not hint and module not in project.modules:
         hint = f"; '{module}' is neither a module on the module path nor the 'name' in bolt-project.yaml"
     raise PlanFailure.of(f"unknown plan '{name}'{hint}", "bolt/unknown-plan")
 
@@ -84,7 +95,7 @@ def _find_plan(name: str) -> Do[Plan]:
 @do
 def _call_plan(call: Call, plan: Plan, given: Hash) -> Do[Value]:
     for name, value in given.items():
-        if "TargetSpec" in str((yield from plan.type_of(name))) and TARGET_SPEC.accepts(value):
+        if (yield from plan.takes_targets(name)) and TARGET_SPEC.accepts(value):
             yield from find_targets(value)  # from now on they are in the group 'all'
     running: InterpreterMonad[Value] = InterpreterMonad(lambda reader, state: plan.run(reader, state, given))
     value = yield from running.placed(call.position, lambda: [Frame(plan.code.name, call.position)])
@@ -99,7 +110,7 @@ def _run_plan(call: Call, name: str, targets: Value, given: Hash) -> Do[Value]:
     own, before = given.without(key for key in given if key.startswith("_")), (yield from get_plan).run_as
     options = (yield from request("run_plan", (), [given.without(own)])).options
     plan = yield from _find_plan(name)
-    running = _call_plan(call, plan, own if targets is None else plan.with_targets(own, targets))
+    running = _call_plan(call, plan, own if targets is None else (yield from plan.with_targets(own, targets)))
     yield from update_plan(run_as=options.get("_run_as") or before)
     value = yield from (catching(running) if options.get("_catch_errors") else running)
     yield from update_plan(run_as=before)
@@ -130,15 +141,22 @@ def _fitted(expected: DataType, value: Value) -> Value:
     return next(filter(expected.accepts, [*readings, *wrapped]), [*wrapped, *readings][0])
 
 
+def _without_a_node(state: InterpreterState) -> InterpreterState:
+    """A plan has no $facts, $trusted or $settings, nor the other variables of a compile."""
+    scope = state.scope._replace(variables={"module_name": state.scope.variables["module_name"]})
+    return declared(state._replace(scope=scope), class_scopes={})
+
+
 @do
 def start_plan(plan_state: PlanState, name: str, parameters: Any, targets: Any) -> Do[Value]:
     yield from set_up_top_scope()
+    yield from modify(_without_a_node)
     yield from modify(with_plan, plan_state)
     plan, given = (yield from _find_plan(name)), {}
     for key, value in from_python(parameters).items():
         given[key] = _fitted((yield from plan.type_of(key)), value)
     yield from update_plan(secrets=frozenset(secrets_in(Hash(given))))
-    arguments = Hash(given) if targets is None else plan.with_targets(Hash(given), from_python(targets))
+    arguments = Hash(given) if targets is None else (yield from plan.with_targets(Hash(given), from_python(targets)))
     return (yield from _call_plan(Call(), plan, arguments).catch(_without_secrets))
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from pyrsistent import pvector
 from pyrsistent.typing import PVector
 
-from language_puppet.errors import PuppetError
 from language_puppet.functions.plans.executor import Project
 from language_puppet.functions.plans.inventory import Inventory, TargetInfo
+from language_puppet.functions.plans.values import PlanFailure
 from language_puppet.interpreter.monad import Do, InterpreterMonad, ask, do, get, modify, tell
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.state import InterpreterState, LogEntry
@@ -46,6 +46,11 @@ def update_plan(**fields: Any) -> InterpreterMonad[None]:
     return modify(lambda state: with_plan(state, plan_of(state)._replace(**fields)))
 
 
+def name_conflict(name: str) -> PlanFailure:
+    message = f"'{name}' is already the name of a target, a group or an alias"
+    return PlanFailure.of(message, "bolt.inventory/validation-error")
+
+
 def changed(state: InterpreterState, name: str, change: Callable[[TargetInfo], TargetInfo]) -> InterpreterState:
     """A target that is not known yet joins the inventory."""
     plan = plan_of(state)
@@ -55,7 +60,7 @@ def changed(state: InterpreterState, name: str, change: Callable[[TargetInfo], T
         groups = {label: names for label, names in groups.items() if label not in known.alias}
         for alias in info.alias:
             if alias == "all" or alias in groups or alias in plan.inventory.targets:
-                raise PuppetError(f"'{alias}' is already the name of a target, a group or an alias")
+                raise name_conflict(alias)
             groups[alias] = (name,)
     inventory = plan.inventory._replace(targets=extended(plan.inventory.targets, {name: info}), groups=groups)
     return with_plan(state, plan._replace(inventory=inventory, changes=plan.changes.append((name, change))))

@@ -9,7 +9,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.functions.iteration import call_each
 from language_puppet.functions.plans.inventory import NoMatch, TargetInfo
 from language_puppet.functions.plans.registry import monadic
-from language_puppet.functions.plans.state import changed, get_plan, plan_of
+from language_puppet.functions.plans.state import changed, get_plan, name_conflict, plan_of
 from language_puppet.functions.plans.values import PlanFailure, Result, ResultSet, Target, plan_type
 from language_puppet.functions.registry import CORE
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, do, modify
@@ -64,24 +64,30 @@ monadic("set_var", "Target", "String", "Data")(lambda _, target, key, value: add
 
 
 @monadic("set_feature", "Target", "String", "Boolean?")
-def _set_feature(_: Call, target: Target, feature: str, is_present: bool = True) -> InterpreterMonad[Target]:
-    def without(info: TargetInfo) -> TargetInfo:
-        return info._replace(features=tuple(each for each in info.features if each != feature))
+@do
+def _set_feature(_: Call, target: Target, feature: str, is_present: bool = True) -> Do[Target]:
+    """A feature that comes from a group cannot be taken away."""
+    inventory = (yield from get_plan).inventory
 
-    if is_present:
-        return add_data(target, features=(feature,))
-    return modify(changed, target.name, without).map(lambda _: target)
+    def without(info: TargetInfo) -> TargetInfo:
+        return inventory.completed(info._replace(features=tuple(each for each in info.features if each != feature)))
+
+    yield from add_data(target, features=(feature,)) if is_present else modify(changed, target.name, without)
+    return target
 
 
 @monadic("new", "Type[Target]", "Variant[String[1], Hash]")
 @do
 def _new_target(_call: Call, _type: Value, given: Value) -> Do[Target]:
-    """It takes the place of any target of that name."""
+    """It takes the place of any target of that name, and stays in that one's groups."""
     data = given if type(given) is Hash else Hash({"uri": given})
     own = TargetInfo.of(Hash.of(("alias" if key == "target_alias" else key, item) for key, item in data.items()))
     if not own.name:
         raise PuppetError("a target needs a name or a uri")
-    info = own.over((yield from get_plan).inventory.defaults)
+    inventory = (yield from get_plan).inventory
+    if own.name == "all" or own.name in inventory.groups:
+        raise name_conflict(own.name)
+    info = inventory.completed(own)
     yield from modify(changed, info.name, lambda _: info)
     return Target(info)
 

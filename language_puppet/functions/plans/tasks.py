@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from language_puppet.errors import Position, PuppetError, did_you_mean, unsupported
 from language_puppet.functions.control import type_from_text
+from language_puppet.functions.plans.bundled import refuse_bundled
 from language_puppet.functions.plans.executor import Job, Project
-from language_puppet.functions.plans.registry import refuse_bundled
 from language_puppet.functions.plans.values import PlanFailure
 from language_puppet.hiera.formats import read_json
 from language_puppet.interpreter.reader import InterpreterReader
@@ -73,6 +73,8 @@ class Task(NamedTuple):
         if mount not in ("files", "lib", "scripts", "tasks") or {".", ".."} & set(rest):
             raise PuppetError(f"the task {self.name} names '{name}', which is not in files, lib, scripts or tasks")
         root, files = self.project.modules.get(module), self.project.files
+        if not root:
+            refuse_bundled("module", module)
         path = f"{root}/{name.partition('/')[2].rstrip('/')}"
         if not root or (files.entries(path) if name.endswith("/") else files.read(path)) is None:
             raise PuppetError(f"the task {self.name} needs '{name}', which is missing (a folder's name ends in '/')")
@@ -112,7 +114,8 @@ def find_task(project: Project, name: str) -> Task:
     entries = (module in project.modules and project.files.entries(folder)) or ()
     own = [each for each in entries if posixpath.splitext(each)[0] == base and not each.endswith((".md", ".conf"))]
     if not own:
-        refuse_bundled(name, project.modules)
+        if not entries:
+            refuse_bundled("module", module)
         known = [f"{module}::{posixpath.splitext(each)[0]}".removesuffix("::init") for each in entries]
         raise PlanFailure.of(f"unknown task '{name}'{did_you_mean(name, known)}", "bolt/unknown-task")
     metadata = _read_metadata(project, f"{folder}/{base}.json")

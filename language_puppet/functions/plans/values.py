@@ -78,9 +78,9 @@ class Target(PlanValue):
     def __init__(self, info: TargetInfo) -> None:
         super().__init__(info)
         self.name, self.safe_name, self.uri, self.target_alias = info.name, info.safe_name, info.uri, info.alias
-        self.config, self.transport_config = info.config, info.options
+        self.config, self.transport_config = info.config, info.settings
         self.transport = self.protocol = info.transport
-        self.host, self.port, self.user, self.password = map(self.transport_config.get, self.MEMBERS[-4:])
+        self.host, self.port, self.user, self.password = map(info.options.get, ("host", "port", "user", "password"))
 
     def member(self, name: str) -> Value:
         if name in ("resources", "plugin_hooks", "options"):
@@ -125,6 +125,11 @@ class ApplyResult(Result):
     @property
     def report(self) -> Value:
         return self.value.get("report")
+
+    def member(self, name: str) -> Value:
+        if name == "catalog":
+            raise unsupported("an apply result's 'catalog'")
+        return super().member(name)
 
 
 class ResultSet(PlanValue):
