@@ -1,4 +1,7 @@
-"""What real OpenTofu makes of our output. Providers come from PREFIX/plugins, beside PREFIX/bin/tofu."""
+"""What real OpenTofu makes of our output, or Terraform with TERRAFORM=PREFIX/bin/terraform.
+
+Providers come from PREFIX/plugins, beside PREFIX/bin.
+"""
 
 import json
 import os
@@ -16,19 +19,22 @@ from hypothesis import strategies as st
 from language_puppet import Compiler
 from language_puppet.terraform import MODULES, from_catalog, write_folder
 
-pytestmark = pytest.mark.needs("tofu")
+PROGRAM = os.environ.get("TERRAFORM", "tofu")
+pytestmark = pytest.mark.needs(PROGRAM)
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))
 
 
 def tofu(folder, *arguments):
-    done = subprocess.run(["tofu", *arguments, "-no-color"], cwd=folder, capture_output=True, encoding="utf-8")
+    offline = os.environ | {"CHECKPOINT_DISABLE": "1"}  # or Terraform asks its makers for a newer version
+    line = [PROGRAM, *arguments, "-no-color"]
+    done = subprocess.run(line, cwd=folder, env=offline, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
 def initialise(folder):
     """An override names the provider as the folder of plugins does, so that nothing is downloaded."""
-    plugins = Path(shutil.which("tofu")).resolve().parent.parent / "plugins"
+    plugins = Path(shutil.which(PROGRAM)).resolve().parent.parent / "plugins"
     source = next(plugins.glob("*/hashicorp/local")).relative_to(plugins).as_posix()
     override = {"terraform": {"required_providers": {"local": {"source": source}}}}
     (folder / "offline_override.tf.json").write_text(json.dumps(override))
@@ -91,6 +97,23 @@ def test_blocks_aliases_barriers_and_files(tmp_path, form):
     tofu(tmp_path, "plan", "-detailed-exitcode")
     assert (tmp_path / "bytes").read_bytes() == b"\xff\0"
     assert ((tmp_path / "b7").read_text("utf-8"), (tmp_path / "b7").stat().st_mode & 0o777) == ("e\u0301 7", 0o600)
+
+
+@pytest.mark.parametrize("form", ["hcl", "json"])
+def test_count_and_for_each(tmp_path, form):
+    site = """
+    terraform::resource {
+      'terraform_data.two':   attributes => { count => 2, for_each => undef, input => Sensitive('hidden') };
+      'terraform_data.keys':  attributes => { count => undef, input => { a => 1, b => 2 } };
+      'terraform_data.keyed': attributes => { for_each => terraform::ref('terraform_data.keys', 'input') };
+    }
+    terraform::output {
+      'second': value => terraform::ref('terraform_data.two', '[1].output');
+      'keyed':  value => terraform::ref('terraform_data.keyed');
+    }"""
+    write(tmp_path, form, site)
+    shown, outputs = applied(tmp_path)
+    assert (outputs["second"], list(outputs["keyed"]), 'second = "hidden"' in shown) == ("hidden", ["a", "b"], False)
 
 
 PIECES = [*'$%{}~"\\\n\r\t\0\x7f\x85 a=#\u0301\u0600\u2028\ufeff\ufffd\U0001f600', "${", "%{", "$${", "%%{", "//"]

@@ -40,13 +40,16 @@ _NOT_ATTRIBUTES = {
     "resource": {
         "depends_on": "use a relationship",
         "lifecycle": "it is a parameter of its own",
+        "locals": "Terraform keeps that name for itself",
         "provider": "it is a parameter of its own",
         "provisioner": "provisioners are not supported",
     },
     "provider": {
         "alias": "name the provider 'NAME.ALIAS'",
         **dict.fromkeys(("source", "version"), "it is a parameter of its own"),
-        **dict.fromkeys(("count", "depends_on", "lifecycle"), "Terraform keeps that name for itself"),
+        **dict.fromkeys(
+            ("count", "depends_on", "for_each", "lifecycle", "locals"), "Terraform keeps that name for itself"
+        ),
     },
 }
 
@@ -161,6 +164,7 @@ class TerraformTarget:
         for name, advice in _NOT_ATTRIBUTES["provider" if kind == "provider" else "resource"].items():
             if name in body:
                 raise PuppetError(f"'{name}' cannot be among the attributes: {advice}")
+        body = _with_checked_repetition(body)
         if kind == "output" and isinstance(body["value"], Block):
             raise PuppetError("a block cannot be the value of an output")
         entries = self._entries.set(address, entry._replace(body={**body, **entry.body}, reads=lowering.reads))
@@ -201,6 +205,18 @@ class TerraformTarget:
 def _check_provider(name: str) -> None:
     if not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", name):
         raise PuppetError(f"{name!r} is not a valid name for a provider: use small letters, digits and single '-'")
+
+
+def _with_checked_repetition(body: Mapping[str, Any]) -> dict[str, Any]:
+    """Terraform takes null for any other argument as absent, but refuses it for these two."""
+    given = {name: value for name, value in body.items() if value is not None or name not in ("count", "for_each")}
+    if "count" in given and "for_each" in given:
+        raise PuppetError("a block can have 'count' or 'for_each', but not both")
+    each = given.get("for_each", {})
+    is_open = isinstance(each, Literal) and all(type(part) is Expression and not part.is_secret for part in each.parts)
+    if not (is_open or isinstance(each, dict)):
+        raise PuppetError("'for_each' must be a hash or a reference, and not Sensitive: its keys name the instances")
+    return given
 
 
 def _depends_on(addresses: tuple[str, ...]) -> dict[str, Any]:
