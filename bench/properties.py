@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from hypothesis import given, settings
+import agreement
 
 from language_puppet.testing import Subject, declaration, oracle
 from language_puppet.testing.strategies import class_parameters
@@ -14,20 +14,10 @@ COUNT = 1000
 
 def drawn(subject, count):
     """Parameters with which the class compiles, and the seconds that Hypothesis took for each."""
-    examples = []
-    strategy = class_parameters(subject.compiler, "balancer")
-
-    @settings(max_examples=count, derandomize=True, database=None, deadline=None)
-    @given(strategy)
-    def keep(parameters):
-        examples.append(parameters)
-
-    started = time.perf_counter()
-    keep()
-    seconds = (time.perf_counter() - started) / len(examples)
-    return [
-        each for each in examples if each.get("port") != 443 and any(each.get("backends", {0: 1}).values())
-    ], seconds
+    strategy, started = class_parameters(subject.compiler, "balancer"), time.perf_counter()
+    found = agreement.examples(strategy, count)
+    seconds = (time.perf_counter() - started) / len(found)
+    return [each for each in found if each.get("port") != 443 and any(each.get("backends", {0: 1}).values())], seconds
 
 
 def our_seconds(subject, examples):

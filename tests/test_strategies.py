@@ -4,37 +4,16 @@ import json
 import os
 
 import pytest
-from hypothesis import find, given, settings
+from agreement import ALIASES, EMPTY, TYPES, examples, misfits
+from hypothesis import find, given
 from hypothesis import strategies as st
 
 from language_puppet import Compiler, PuppetError, compile_source
-from language_puppet.pcore.names import BUILT_IN
 from language_puppet.testing import RealPuppet, Subject, as_code, facts_for, supported_systems, with_facts
 from language_puppet.testing.oracle import write_files
 from language_puppet.testing.strategies import class_parameters, facts, from_type, manifests
 from language_puppet.values.model import from_python, key_of
 
-ALIASES = """
-type Port = Integer[1, 65535]
-type Tree = Variant[Integer, Array[Tree], Hash[String[1], Tree]]
-type Link = Struct[{value => Port, next => Optional[Link]}]
-type Ping = Variant[Boolean, Pong]
-type Pong = Variant[Float, Array[Ping, 1]]
-type Point = Object[attributes => {x => Integer, y => {type => Optional[String], value => undef}}]
-"""
-EMPTY = "Callable CatalogEntry Class Enum Iterator Resource Runtime Variant".split()
-TYPES = [each.name for each in BUILT_IN.values() if each.name not in (*EMPTY, "TypeReference")]
-TYPES += r"""Port; Tree; Point; Deferred; Error; Error['a', /^b/]; Init[Integer]; Iterable[Integer]
-    Hash[String[1], Integer[1, 65535]]; Hash[Boolean, Undef, 2]; Hash[Array[Integer], Float]; Hash[0, 0]; Array[0, 0]
-    Integer[-3, 3]; Integer[default, -5]; Float[0.5, 0.75]; Boolean[false]; String[3, 3]; String[100]
-    Enum[a, 'b c']; Enum['On', 'off', true]; Optional[a]; NotUndef[Optional[Port]]; Variant[Port, Undef, Callable]
-    Array[Port, 2, 3]; Tuple[String, Port]; Tuple[String, Port, 1]; Tuple[String, Port, 0, 1]; Collection[1, 2]
-    Struct[{a => Port, Optional[b] => String, NotUndef[c] => Optional[Port]}]; Sensitive[Array[String]]
-    Type[Integer[1, 2]]; Type[Resource]; Type[Class]; Type[Package]; Regexp[/a.b/]; URI[{scheme => Enum[ldap, git]}]
-    SemVer['>=1.2.3 <2.0.0']; SemVer['>3.0.0']; SemVer['<0.2.0']; Timespan[0, 60]; Timestamp['2020-01-01', '2020-01-02']
-    Pattern[/\A\h{2}(:\h{2}){2}\z/]; Pattern[/^(?i:yes|no)$/, /\d/]; Pattern[/\A[[:alpha:]_][[:alnum:].]*\Z/]
-    Pattern[/\A(?i)a(?<x>[b-d])\k<x>\z/]; Pattern[/\A(?!0)\p{Digit}++é\u{263A}\z/]; Pattern[/\A[^\/\0]+\n(?m:.)\z/]
-    Pattern[/\A[a-c[x-z]]+\z/]; Pattern[/(?x) \A a \s b \z/]""".replace("\n    ", "; ").split("; ")
 SIGNATURES = """
 class demo (Port $port, String $from_data, Boolean $flag = true, $loose = 1, Optional[Callable] $hook = undef,
             Pattern[/\\A(a)\\g<1>\\z/] $odd = 'aa') {}
@@ -51,13 +30,7 @@ def repo(tmp_path_factory):
         yield subject
 
 
-def examples(strategy, count):
-    drawn = []
-    settings(max_examples=count)(given(strategy)(lambda value: drawn.append(value)))()
-    return drawn
-
-
-@pytest.mark.parametrize("text", [*TYPES, "Link", "Ping"])  # Puppet's own check of these two goes astray
+@pytest.mark.parametrize("text", [*TYPES, "Link", "Ping"])
 def test_a_value_has_its_type_and_its_code_gives_it_back(repo, text):
     for value in examples(from_type(text, repo.compiler), 15):
         assert repo.accepts(text, value)
@@ -67,11 +40,8 @@ def test_a_value_has_its_type_and_its_code_gives_it_back(repo, text):
 @pytest.mark.needs("$PUPPET_RUBY")
 def test_real_puppet_finds_that_the_values_have_their_type(repo):
     drawn = [(text, value) for text in TYPES for value in examples(from_type(text, repo.compiler), 8)]
-    checks = [f"notice(({as_code(value, reveal=True)}) =~ {text})" for text, value in drawn]
-    with RealPuppet(os.environ["PUPPET_RUBY"]) as real:
-        comparison = real.compare(ALIASES + "\n".join(checks))
-    assert comparison.complaint == ""
-    assert [check for check, log in zip(checks, comparison.puppets["logs"], strict=True) if log[1] != "true"] == []
+    with RealPuppet(os.environ["PUPPET_RUBY"], repo.compiler) as real:
+        assert misfits(real, [*drawn, ("Port", 0)]) == ["Puppet finds this false: (0) =~ Port"]
 
 
 @pytest.mark.parametrize(
