@@ -135,6 +135,23 @@ def test_eval_and_repl():
     assert "notify { 'y'" in done.stdout and "notify { 'x'" not in done.stdout
 
 
+def test_an_infinite_float_is_text_in_json():
+    assert command("eval", "{a => [Float('-1e400')]}", "--format", "json").stdout == '{"a": ["-Infinity"]}\n'
+    site = "Notify { message => Float('1e400') } notify { a: } Notify <| |> { message => 1 }"
+    rows = json.dumps([event_data(each) for each in step_through(compiler_of(site), "a").events], allow_nan=False)
+    assert rows.count('"Infinity"') == 2
+
+
+def test_a_value_that_is_too_deep_to_print():
+    deep = "20000.reduce([]) |$inner, $_| { [$inner] }"
+    for form in ("text", "json"):
+        done = command("eval", deep, "--format", form)
+        assert done.returncode == 1 and "nested too deeply" in done.stderr
+    line = [sys.executable, "-m", "language_puppet", "repl"]
+    done = subprocess.run(line, input=f"{deep}\n6 * 7", text=True, capture_output=True)
+    assert "nested too deeply" in done.stderr and done.stdout == "=> 42\n"
+
+
 def test_the_repl_keeps_its_history(tmp_path):
     def typed(keys):
         ours, its = pty.openpty()

@@ -9,7 +9,7 @@ from hypothesis import find, given
 from hypothesis import strategies as st
 
 from language_puppet import Compiler, PuppetError, compile_source
-from language_puppet.testing import RealPuppet, Subject, as_code, facts_for, supported_systems, with_facts
+from language_puppet.testing import RealPuppet, Subject, as_code, facts_for, ref, supported_systems, with_facts
 from language_puppet.testing.oracle import write_files
 from language_puppet.testing.strategies import class_parameters, facts, from_type, manifests
 from language_puppet.values.model import from_python, key_of
@@ -51,6 +51,7 @@ def test_real_puppet_finds_that_the_values_have_their_type(repo):
         ("Tree", lambda value: type(value) is list and value and type(value[0]) is dict, [{}]),
         ("Optional[Tuple[Boolean, Port]]", lambda value: value and value[0], [True, 1]),
         ("Pattern[/a/]", lambda value: value[0] != "a", "0a"),
+        (r"Pattern[/^\d$/]", lambda value: len(value.split()) > 1 and value[0] == "0", "0\n0"),
     ],
 )
 def test_values_reach_far_and_shrink(repo, text, wanted, smallest):
@@ -69,6 +70,12 @@ def test_values_reach_far_and_shrink(repo, text, wanted, smallest):
 def test_a_type_without_a_strategy(text, message):
     with pytest.raises(PuppetError, match=message):
         from_type(text)
+
+
+@pytest.mark.needs("$PUPPET_RUBY")
+def test_real_puppet_reads_references_as_keys():
+    with RealPuppet(os.environ["PUPPET_RUBY"]) as real:
+        assert misfits(real, [("Hash[Type, Integer, 2]", {ref("File[a]"): 1, ref("User[a]"): 2})]) == []
 
 
 def test_class_parameters(repo):

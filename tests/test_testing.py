@@ -58,8 +58,9 @@ def test_parameters_win_over_data_and_data_over_defaults(puppet):
     assert [text({"text": ["given"]}, hiera=data), text(hiera=data), text()] == [["given"], "data", "own"]
 
 
-def test_a_reference_as_a_parameter_and_code_that_runs_after(puppet):
-    compiled = puppet.compile_class("app", {"after": ref("Package[x]")}, post="package { x: } include app")
+@pytest.mark.parametrize("name", ["Package[x]", "Package['x']"])
+def test_a_reference_as_a_parameter_and_code_that_runs_after(puppet, name):
+    compiled = puppet.compile_class("app", {"after": ref(name)}, post="package { x: } include app")
     compiled.assert_order("Package[x]", "Notify[app]")
 
 

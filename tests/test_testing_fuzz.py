@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from helpers import EXAMPLES, command
@@ -20,6 +21,8 @@ FILES = {
       }""",
     "modules/app/manifests/sound.pp": "define app::sound(Integer[0, 3] $n) { if $n == 2 { fail('not 2') } }",
     "modules/app/manifests/odd.pp": "class app::odd(Boolean $odd = false) { if $odd { annotate(1, 2) } }",
+    "modules/app/manifests/long.pp": "class app::long(Optional[String[10000]] $text = undef) { }",
+    "modules/app/manifests/never.pp": "class app::never(Hash[Enum[a], Integer, 2] $pair) { }",
     "modules/app/manifests/picky.pp": "class app::picky { unless $kernel == 'FreeBSD' { fail($kernel) } }",
 }
 
@@ -56,10 +59,12 @@ def test_a_fault_that_takes_two_parameters_is_confirmed(fuzz):
         (["app::odd", "--examples", "20"], 3, "Puppet's answer to these is not known"),
         (["app::picky"], 1, "0 faults; 0 of "),
         (["app::picky", "--os", "FreeBSD-14"], 0, "0 faults; 1 of 1 example compiled"),
+        (["app::long"], 0, "$text was not varied: making values of the type Optional[String[10000]]"),
+        (["app::never"], 2, "a type that allows so few values"),
         (["ap"], 2, "unknown class 'ap'; did you mean 'app'?"),
         (["app", "--os", "Debain"], 2, "did you mean 'Debian'?"),
         (["app", "--pre", "}"], 2, "syntax error"),
-        (["app::sound", "--confirm", "false"], 2, "must be able to require 'puppet'"),
+        (["app::sound", "--confirm", sys.executable], 2, "must be able to require 'puppet'"),
     ],
 )
 def test_outcomes(fuzz, arguments, status, text):

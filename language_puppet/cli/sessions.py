@@ -1,12 +1,15 @@
-"""What `eval` and `repl` share."""
+"""What `eval`, `repl` and `trace` share."""
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from language_puppet.cli import options as shared
+from language_puppet.limits import too_deep, working_room
 
 if TYPE_CHECKING:
     from language_puppet.research import Session
@@ -17,6 +20,16 @@ session_options = shared.together(
     click.option("--facts", type=shared.FILE, help="Facts, as JSON or YAML."),
     shared.environment_options,
 )
+
+
+@contextlib.contextmanager
+def room_to_print() -> Iterator[None]:
+    """Code can build a value that is too deep to walk."""
+    try:
+        with working_room():
+            yield
+    except RecursionError:
+        raise too_deep() from None
 
 
 def session_from(options: shared.Options) -> Session:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -116,5 +117,10 @@ def _data(value: Value) -> Any:
     if isinstance(value, RIdentifier):
         return str(value)
     if isinstance(value, Binding):
-        return {"value": stringified(value.value), **place_data(value.position)}
-    return [_data(item) for item in value] if type(value) is tuple else stringified(value)
+        return {"value": value_data(value.value), **place_data(value.position)}
+    return [_data(item) for item in value] if type(value) is tuple else value_data(value)
+
+
+def value_data(value: Value) -> Any:
+    """JSON for a value. What JSON lacks is text, an infinite Float too."""
+    return json.loads(json.dumps(stringified(value)), parse_constant=str)

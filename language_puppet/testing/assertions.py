@@ -20,7 +20,7 @@ from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import resource_type
 from language_puppet.testing import ordering
 from language_puppet.testing.coverage import Coverage
-from language_puppet.testing.values import shown, to_python
+from language_puppet.testing.values import identifier, shown, to_python
 from language_puppet.values.model import ARRAY, Hash, ResourceReference, Sensitive, Value
 
 Name = str | RIdentifier
@@ -98,7 +98,7 @@ class Catalog:
         __tracebackhide__ = True
         if found := self._find(self.compiled.catalog, name):
             raise AssertionError(f"the catalog has {_placed(found)}")
-        reader, kind = self._compile.reader, _identifier(name).itype.lower()
+        reader, kind = self._compile.reader, identifier(name).itype.lower()
         is_known = kind == "class" or resource_type(reader, kind)
         if not is_known and (hint := did_you_mean(kind, reader.known_names("type", kind))):
             raise AssertionError(f"there is no resource type '{kind}', so no catalog could have {name}{hint}")
@@ -161,7 +161,7 @@ class Catalog:
         return listed
 
     def _find(self, among: FinalCatalog, name: Name) -> Resource | None:
-        if not (found := among.get(rid := _identifier(name))):
+        if not (found := among.get(rid := identifier(name))):
             namevar = self.compiled.catalog.namevars.get(rid.itype, "name")
             alike = (each for each in among.values() if each.rid.itype == rid.itype)
             found = next((each for each in alike if each.get(namevar) == rid.iname), None)
@@ -172,7 +172,7 @@ class Catalog:
         if found := self._find(among, name):
             return found
         catalog, _, exported = self.compiled
-        rid, is_catalog = _identifier(name), among is catalog
+        rid, is_catalog = identifier(name), among is catalog
         message = f"the catalog has no {rid}" if is_catalog else f"the node exports no {rid}"
         if rid in (exported if is_catalog else catalog):
             message += "; it is exported" if is_catalog else "; it is in the node's own catalog"
@@ -193,12 +193,6 @@ class Catalog:
                 lines += _difference(resource, key, value, wanted)
         if lines:
             raise AssertionError("\n".join([f"{_placed(resource)} differs:", *lines]))
-
-
-def _identifier(name: Name) -> RIdentifier:
-    """The title may be quoted, as in a manifest."""
-    rid = RIdentifier.parse(name) if isinstance(name, str) else name
-    return RIdentifier.of(rid.itype, re.sub(r"(?s)^(['\"])(.*)\1$", r"\2", rid.iname))
 
 
 def _likeness(one: RIdentifier, other: RIdentifier) -> float:

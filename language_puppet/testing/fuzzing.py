@@ -10,7 +10,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import legacy
 from language_puppet.testing.differential import RealPuppet
 from language_puppet.testing.search import Search
-from language_puppet.testing.strategies.nodes import signature_of
+from language_puppet.testing.strategies.parameters import signature_of
 from language_puppet.testing.subject import Subject
 from language_puppet.testing.values import declaration
 from language_puppet.values.model import from_python

@@ -12,7 +12,7 @@ from language_puppet.compiler import Folder
 from language_puppet.environment.layout import Layout
 from language_puppet.syntax import ast
 from language_puppet.syntax.parser import parse_manifest
-from language_puppet.testing.systems import read_metadata
+from language_puppet.testing.systems import System, read_metadata, usual_system
 from language_puppet.values.model import decode
 
 _EMPTY_ENVIRONMENT = str(Path(__file__).parent)  # any folder will do that has no manifests and no data
@@ -50,6 +50,11 @@ def placement(root: Path, modulepath: Sequence[Folder] | None) -> dict[str, Any]
 
 def is_lone_module(layout: Layout) -> bool:
     return layout.directory == _EMPTY_ENVIRONMENT
+
+
+def system_for(name: str, layout: Layout) -> System:
+    """The usual one of the module that has this class or define."""
+    return usual_system(layout.modules.get(name.lower().removeprefix("::").partition("::")[0], layout.directory))
 
 
 def manifests_in(path: Path) -> list[Path]:

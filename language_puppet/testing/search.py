@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Callable, Hashable, Iterator
 from random import Random
 from typing import Generic, TypeVar
 
 import hypothesis
-from hypothesis.errors import Flaky, NoSuchExample
+from hypothesis.errors import Flaky, NoSuchExample, Unsatisfiable
 from hypothesis.strategies import SearchStrategy
+
+from language_puppet.errors import unsupported
 
 T = TypeVar("T")
 
@@ -53,6 +54,10 @@ class Search(Generic[T]):
             deadline=None,
             derandomize=False,
         )
-        with contextlib.suppress(NoSuchExample, Flaky):  # code that uses chance may fail only once
+        try:
             failing.append(hypothesis.find(self._strategy, is_wanted, settings=settings, random=self._random))
+        except (NoSuchExample, Flaky):  # code that uses chance may fail only once
+            pass
+        except Unsatisfiable:
+            raise unsupported("making examples of a type that allows so few values, or none,") from None
         return failing

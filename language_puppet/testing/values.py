@@ -27,9 +27,15 @@ _MADE_FROM_TEXT: dict[type, str] = {
 }
 
 
+def identifier(name: str | RIdentifier) -> RIdentifier:
+    """The title may be quoted, as in a manifest."""
+    rid = RIdentifier.parse(name) if isinstance(name, str) else name
+    return RIdentifier.of(rid.itype, re.sub(r"(?s)^(['\"])(.*)\1$", r"\2", rid.iname))
+
+
 def ref(reference: str) -> ResourceReference:
     """`ref("Package[ntp]")` is the value that Puppet writes as `Package['ntp']`."""
-    return ResourceReference(*RIdentifier.parse(reference))
+    return ResourceReference(*identifier(reference))
 
 
 def to_python(value: Value) -> Any:
@@ -47,7 +53,7 @@ def as_code(value: Any, reveal: bool = False) -> str:
         case None | str() | int() | float():
             return to_source(ast.Literal(value, 0, 0))
         case Mapping():
-            pairs = [f"{as_code(key, reveal)} => {as_code(item, reveal)}" for key, item in value.items()]
+            pairs = [f"{_as_key(key, reveal)} => {as_code(item, reveal)}" for key, item in value.items()]
             return f"{{{', '.join(pairs)}}}"
         case _ if isinstance(value, (list, ARRAY)):
             return f"[{', '.join(as_code(item, reveal) for item in value)}]"
@@ -68,6 +74,11 @@ def as_code(value: Any, reveal: bool = False) -> str:
         case _ if value is DEFAULT:
             return "default"
     raise unsupported(f"writing a {type(value).__name__} as Puppet code")
+
+
+def _as_key(key: Any, reveal: bool) -> str:
+    """Puppet would take `File['a']` and `User['a']` for one key that is written twice."""
+    return f"({as_code(key)})" if isinstance(key, DataType | ResourceReference) else as_code(key, reveal)
 
 
 def declaration(type_name: str, title: str, parameters: Mapping[str, Any]) -> str:

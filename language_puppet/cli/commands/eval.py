@@ -8,7 +8,7 @@ import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import harmless
-from language_puppet.cli.sessions import session_from, session_options
+from language_puppet.cli.sessions import room_to_print, session_from, session_options
 
 
 @click.command("eval")
@@ -17,11 +17,12 @@ from language_puppet.cli.sessions import session_from, session_options
 @shared.format_option("text", "json")
 def command(code: str, form: str, **options: Any) -> None:
     """Evaluate Puppet code, and print its value."""
-    from language_puppet.catalog.wire import stringified
     from language_puppet.pcore.base import written
+    from language_puppet.research.steps import value_data
 
     value = shared.outcome(session_from(options).evaluate(code)[0])
-    if form == "json":
-        shared.show_json(stringified(value))
-    else:
-        click.echo(harmless(written(value)))
+    with shared.exiting(), room_to_print():
+        if form == "json":
+            shared.show_json(value_data(value))
+        else:
+            click.echo(harmless(written(value)))

@@ -76,14 +76,12 @@ def _subject(directory: str, options: shared.Options) -> Subject:
 def _fuzzer(subject: Subject, name: str, options: shared.Options) -> Fuzzer:
     from language_puppet.environment.facts import read_facts
     from language_puppet.testing.fuzzing import Fuzzer
-    from language_puppet.testing.systems import usual_system
+    from language_puppet.testing.project import system_for
 
     if options["facts"] and options["system"]:
         raise click.UsageError("give --facts or --os, not both")
-    module = subject.compiler.layout.modules.get(name.lower().removeprefix("::").partition("::")[0], subject.root)
-    facts = subject.facts(
-        read_facts(options["facts"]) if options["facts"] else options["system"] or usual_system(module)
-    )
+    system = options["system"] or system_for(name, subject.compiler.layout)
+    facts = subject.facts(read_facts(options["facts"]) if options["facts"] else system)
     return Fuzzer(subject, name, facts, **{key: options[key] for key in ("title", "pre", "examples", "seed")})
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from language_puppet.cli.report import harmless, show_error, show_log
-from language_puppet.cli.sessions import session_from, session_options
+from language_puppet.cli.sessions import room_to_print, session_from, session_options
 from language_puppet.errors import PuppetError
 
 if TYPE_CHECKING:
@@ -52,7 +52,11 @@ def command(**options: Any) -> None:
 def _show(run: Run[Any], text_of: Any) -> None:
     for entry in run.logs:
         show_log(entry)
-    run.result.map(text_of).map(click.echo).alt(show_error)
+    try:
+        with room_to_print():
+            run.result.map(text_of).map(click.echo).alt(show_error)
+    except PuppetError as error:
+        show_error(error)
 
 
 @contextlib.contextmanager

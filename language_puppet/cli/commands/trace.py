@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from language_puppet.cli import options as shared
+from language_puppet.cli.sessions import room_to_print
 
 
 @click.command("trace")
@@ -21,5 +22,6 @@ def command(directory: str, **options: Any) -> None:
 
     compiler = shared.compiler_from(directory, options)
     steps = step_through(compiler, options["node"], **shared.node_from(compiler, options).read())
-    sys.stdout.writelines(json.dumps(event_data(each), ensure_ascii=False) + "\n" for each in steps.events)
+    with shared.exiting(), room_to_print():
+        sys.stdout.writelines(json.dumps(event_data(each), ensure_ascii=False) + "\n" for each in steps.events)
     shared.outcome(steps.run)

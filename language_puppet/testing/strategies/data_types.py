@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any
 
 from hypothesis import strategies as st
+from hypothesis.errors import InvalidArgument
 
 from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError, unsupported
@@ -44,13 +45,20 @@ _WITHOUT_VALUES = (collections.CallableType, references.CatalogEntryType, refere
 @lru_cache(256)
 def from_type(data_type: str, compiler: Compiler | None = None) -> Values:
     """Values of a type written in Puppet's syntax, with lists and dicts. `compiler` knows the aliases."""
-    values = instances(resolved_type(data_type, compiler))
+    return values_of(resolved_type(data_type, compiler))
+
+
+def values_of(kind: DataType) -> Values:
+    try:
+        (values := _instances(kind)).validate()
+    except InvalidArgument:
+        raise unsupported(f"making values of the type {kind}") from None
     if values.is_empty:
-        raise PuppetError(f"no value of the type {data_type} can be written down")
+        raise PuppetError(f"no value of the type {kind} can be written down")
     return values
 
 
-def instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
+def _instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
     """`within` are the named types that are being made, which bounds their recursion."""
     if isinstance(kind, unions.Named):
         within = (*within, kind.name)
@@ -65,22 +73,22 @@ def instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
     match kind:
         case unions.Alias() if kind.name == "RichData" and kind.is_builtin:
             rare = "Scalar, Undef, SemVerRange, Binary, Sensitive[String], Type, URI, Default, Array[Scalar]"
-            return instances(parse_type(f"Variant[{rare}, Hash[Variant[String, Numeric], Scalar]]"))
+            return _instances(parse_type(f"Variant[{rare}, Hash[Variant[String, Numeric], Scalar]]"))
         case unions.Alias():
-            return instances(kind.target, within)
+            return _instances(kind.target, within)
         case unions.VariantType():
-            return st.one_of([instances(member, within) for member in kind.members])
+            return st.one_of([_instances(member, within) for member in kind.members])
         case unions.OptionalType():
-            return st.none() | instances(kind.inner or base.UNDEF, within)
+            return st.none() | _instances(kind.inner or base.UNDEF, within)
         case unions.NotUndefType():
-            return instances(kind.inner or ANY, within).filter(lambda value: value is not None)
+            return _instances(kind.inner or ANY, within).filter(lambda value: value is not None)
         case base.UndefType() | base.DefaultType():
             return st.just(None if kind == base.UNDEF else DEFAULT)
         case base.BinaryType():
             return st.binary().map(Binary)
         case references.SensitiveType():
-            secrets = instances(kind.inner, within).map(from_python)  # Puppet never wraps one twice
-            return secrets.map(lambda value: value if type(value) is Sensitive else Sensitive(value))
+            secrets = _instances(kind.inner, within).map(from_python)
+            return secrets.filter(lambda value: type(value) is not Sensitive).map(Sensitive)  # Puppet never wraps twice
         case references.TypeType():
             return _among(kind, [*_types_under(kind.inner), *map(resolved_type, _SOME_TYPES.split())])
         case scalars.SemVerRangeType():
@@ -98,13 +106,13 @@ def instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
         case _ if kind.name in ("Iterable", "Init"):
             inner = next(iter(kind.arguments()), ANY)
             likely = [inner, collections.ArrayType(inner), parse_type("Data")]
-            return _accepted(kind, st.one_of([instances(each, within) for each in likely]))
+            return _accepted(kind, st.one_of([_instances(each, within) for each in likely]))
     raise unsupported(f"making values of the type {kind.name}")
 
 
 @lru_cache
 def _general(name: str) -> Values:
-    return instances(parse_type(_MADE_OF_OTHERS[name]))
+    return _instances(parse_type(_MADE_OF_OTHERS[name]))
 
 
 def _accepted(kind: DataType, candidates: Values) -> Values:
@@ -186,7 +194,7 @@ def _scalars(kind: scalars.ScalarType) -> Values:
 def _like(wanted: Any) -> Values:
     """What a parameter of a type asks for: an instance, a match, or the very value."""
     if isinstance(wanted, DataType):
-        return instances(wanted)
+        return _instances(wanted)
     return matching(wanted) if isinstance(wanted, Regexp) else st.just(wanted)
 
 
@@ -218,19 +226,19 @@ def _containers(kind: collections.Container, within: tuple[str, ...]) -> Values:
     size = kind.counts
     match kind:
         case collections.ArrayType():
-            return _lists(instances(kind.element, within), size)
+            return _lists(_instances(kind.element, within), size)
         case collections.HashType():
-            keys = _strings(ANY_SIZE) | st.integers(0, 9) if kind.key == ANY else instances(kind.key, within)
-            pairs = st.tuples(keys, instances(kind.value, within))
+            keys = _strings(ANY_SIZE) | st.integers(0, 9) if kind.key == ANY else _instances(kind.key, within)
+            pairs = st.tuples(keys, _instances(kind.value, within))
             unique = _lists(pairs, size, unique_by=lambda pair: key_of(from_python(pair[0])))
             return unique.map(lambda each: to_python(Hash.of(from_python(each))))
         case collections.StructType():
-            return _record({key: (instances(each.type, within), each[1]) for key, each in kind.members.items()})
+            return _record({key: (_instances(each.type, within), each[1]) for key, each in kind.members.items()})
         case collections.TupleType():
             most = _most(size, len(kind.members) + _MORE_ITEMS)
-            places = [instances(each, within) for each in islice(kind.places(), most)]
+            places = [_instances(each, within) for each in islice(kind.places(), most)]
             return st.one_of([st.tuples(*places[:count]).map(list) for count in range(int(size.low), most + 1)])
-    return instances(collections.ArrayType(size=size)) | instances(collections.HashType(size=size))
+    return _instances(collections.ArrayType(size=size)) | _instances(collections.HashType(size=size))
 
 
 def _objects(kind: objects.ObjectType | objects.ObjectExtension, within: tuple[str, ...]) -> Values:
@@ -238,7 +246,7 @@ def _objects(kind: objects.ObjectType | objects.ObjectExtension, within: tuple[s
     if whole.name == "Deferred":  # a parameter takes only a call of a function that exists
         return _strings(ANY_SIZE).map(lambda text: objects.ObjectValue(whole, {"name": "strip", "arguments": (text,)}))
     members = {
-        name: (instances(each.type, within), each.value is not ABSENT) for name, each in whole.initializers.items()
+        name: (_instances(each.type, within), each.value is not ABSENT) for name, each in whole.initializers.items()
     }
     members |= {name: (_like(wanted), False) for name, wanted in getattr(kind, "parameters", {}).items()}
     return _record(members).map(lambda given: objects.ObjectValue(whole, dict(from_python(given).items())))

@@ -31,6 +31,7 @@ _PIECES = re.compile(
     re.DOTALL,
 )
 _RESPELT = {r"\z": r"\Z", r"\e": r"\x1b", r"\H": "[^0-9a-fA-F]", r"\R": r"\n"}
+_PLAIN = st.characters(min_codepoint=32, max_codepoint=126, include_characters="\n")  # ^ and $ match at any line
 _RELAXED = {"(?>": "(?:", "*+": "*", "++": "+", "?+": "?"}
 
 
@@ -39,7 +40,7 @@ def matching(pattern: Regexp) -> st.SearchStrategy[str]:
     """Hypothesis draws from Python's nearest expression, and Ruby's own has the last word."""
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            nearest = re.compile(_in_python(pattern.pattern), re.ASCII)
+            nearest = re.compile(_in_python(pattern.pattern), re.ASCII | re.MULTILINE)
             return st.one_of(_drawn(nearest, True), _drawn(nearest, False)).filter(pattern.search)
     except (re.error, KeyError, InvalidArgument, NotImplementedError):
         raise unsupported(f"making strings that match {pattern}") from None
@@ -47,9 +48,7 @@ def matching(pattern: Regexp) -> st.SearchStrategy[str]:
 
 def _drawn(pattern: re.Pattern[str], is_whole: bool) -> st.SearchStrategy[str]:
     try:
-        strings = st.from_regex(
-            pattern, fullmatch=is_whole, alphabet=st.characters(min_codepoint=32, max_codepoint=126)
-        )
+        strings = st.from_regex(pattern, fullmatch=is_whole, alphabet=_PLAIN)
         strings.validate()
     except InvalidArgument:
         strings = st.from_regex(pattern, fullmatch=is_whole)
