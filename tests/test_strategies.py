@@ -149,7 +149,9 @@ def test_manifests_mix_the_rules_and_mostly_compile():
     programs = examples(manifests(), 150)
     errors = [error for text in programs if (error := compile_source(text).swap().value_or(None))]
     assert {error.kind for error in errors} == {"evaluation"} and len(errors) < len(programs) / 3
-    for mark in ("inherits", "define", "node default", "<|", "<<|", "+>", "~>", "realize", "@@", "contain", "File {"):
+    for mark in "inherits,define,node default,<|,<<|,+>,~>,realize,@@,contain,File {,stage,alias,unless,each".split(
+        ","
+    ):
         assert any(mark in text for text in programs), mark
 
 

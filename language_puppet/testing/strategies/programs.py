@@ -20,9 +20,11 @@ _ATTRIBUTES = {"notify": ["message", "withpath"], "file": ["owner", "group"], "u
 _SCALARS = ["'x'", "'y'", "'X'", "1", "true"]
 _VALUES = [*_SCALARS, "['x', 'y']", "['y']", "[]", "undef", "getvar('v')"]
 _TAGS = ["'red'", "'blue'", "'Red'"]
+_METAPARAMETERS = {"tag": [*_TAGS, "['red', 'blue']"], "noop": ["true", "false"], "loglevel": ["'info'", "'err'"]}
 _RELATIONS = ["before", "require", "notify", "subscribe"]
 _SCOPES = ["add_class", "add_class", "add_class", "add_define", "add_define", "add_node"]
 _RULES = ["defaults", "override", "collection", "relationship"] * 2 + ["realize", "include", "variable", "probe", "tag"]
+_RULES += ["stage", "guarded", "loop"]
 _DICE = st.binary(min_size=16, max_size=16)
 
 
@@ -54,16 +56,22 @@ class _Resource(NamedTuple):
     form: str
     scope: _Scope
     attributes: dict[str, str]
+    other_name: str = ""  # an alias or a namevar
 
-    def title_in(self, scope: _Scope) -> str:
-        return self.title if scope is self.scope else self.title.replace("${title}", self.scope.instance)
+    def title_in(self, scope: _Scope, by_other_name: bool = False) -> str:
+        title = (by_other_name and self.other_name) or self.title
+        return title if scope is self.scope else title.replace("${title}", self.scope.instance)
 
-    def reference_in(self, scope: _Scope) -> str:
-        return f'{capitalize_segments(self.type)}["{self.title_in(scope)}"]'
+    def reference_in(self, scope: _Scope, by_other_name: bool = False) -> str:
+        return f'{capitalize_segments(self.type)}["{self.title_in(scope, by_other_name)}"]'
 
 
 def _pairs(attributes: dict[str, str]) -> str:
     return ", ".join(f"{name} => {value}" for name, value in attributes.items())
+
+
+def _hash(attributes: dict[str, str]) -> str:
+    return "{" + _pairs({f"'{name}'": value for name, value in attributes.items()}) + "}"
 
 
 class _Program:
@@ -122,8 +130,11 @@ class _Program:
     def declared(self, type_name: str, form: str, styles: int = 8) -> str:
         start = "/" * (type_name == "file") + ("${title}-" if self.scope.kind == "define" else "r")
         title, style, attributes = f"{start}{len(self.resources)}", self.pick(range(styles)), self.attributes(type_name)
-        self.resources.append(_Resource(type_name, title, form, self.scope, attributes))
-        as_hash = "{" + _pairs({f"'{name}'": value for name, value in attributes.items()}) + "}"
+        naming = self.pick(["", "", "", "", "alias", "path" if type_name == "file" else "name"])
+        other_name = naming and f"{title}-also"
+        attributes |= {naming: f'"{other_name}"'} if naming else {}
+        self.resources.append(_Resource(type_name, title, form, self.scope, attributes, other_name))
+        as_hash = _hash(attributes)
         if style == 7:
             return f"""create_resources('{form}{type_name}', {{"{title}" => {as_hash}}})"""
         bodies = {5: f'"{title}": * => {as_hash}', 6: f'default: {_pairs(attributes)}; "{title}":'}
@@ -131,22 +142,24 @@ class _Program:
 
     def attributes(self, type_name: str, counts: Sequence[int] = (0, 1, 1, 2)) -> dict[str, str]:
         own = _ATTRIBUTES.get(type_name, ["p"] if type_name == "class" else ["p", "q"])
-        names = [self.pick([*own * 5, *["tag"] * 4, "noop", *_RELATIONS]) for _ in range(self.pick(counts))]
+        names = [self.pick([*own * 5, *["tag"] * 3, *_METAPARAMETERS, *_RELATIONS]) for _ in range(self.pick(counts))]
         return {name: self.value(name) for name in names}
 
     def value(self, name: str) -> str:
         if name in _RELATIONS:
             return self.reference()
         local = ["$p", "$title"] if self.scope.kind in ("class", "define") else []
-        return self.pick({"tag": [*_TAGS, "['red', 'blue']"], "noop": ["true", "false"]}.get(name, _VALUES + local))
+        return self.pick(_METAPARAMETERS.get(name, _VALUES + local))
 
     def reference(self) -> str:
-        resources = [each.reference_in(self.scope) for each in self.resources if not each.form or self.scope.parent]
+        real = [each for each in self.resources if not each.form or self.scope.parent]
+        resources = [each.reference_in(self.scope) for each in real]
+        resources += [each.reference_in(self.scope, True) for each in real if each.other_name]
         return self.pick([*resources, *(f"Class['{each.name}']" for each in self.classes())] or ["Stage['main']"])
 
     def changes(self, attributes: dict[str, str]) -> str:
         changed = [f"{name} {self.pick(['=>', '=>', '+>'])} {value}" for name, value in attributes.items()]
-        return f"{{ {', '.join(changed)} }}"
+        return f"{{ * => {_hash(attributes)} }}" if self.rarely(8) else f"{{ {', '.join(changed)} }}"
 
     def defaults(self) -> str:
         type_name = self.pick(self.resources).type
@@ -165,7 +178,7 @@ class _Program:
         if self.scope is resource.scope and not is_careless:
             wanted = {name: value for name, value in wanted.items() if name not in resource.attributes}
         resource.attributes.update(wanted)
-        return f"{resource.reference_in(self.scope)} {self.changes(wanted)}" if wanted else ""
+        return f"{resource.reference_in(self.scope, self.rarely(3))} {self.changes(wanted)}" if wanted else ""
 
     def term(self, resource: _Resource) -> str:
         own = [(name, value) for name, value in resource.attributes.items() if value in _SCALARS + _TAGS]
@@ -201,7 +214,7 @@ class _Program:
         return text
 
     def realize(self) -> str:
-        virtual = [each.reference_in(self.scope) for each in self.resources if each.form == "@"]
+        virtual = [each.reference_in(self.scope, self.rarely(4)) for each in self.resources if each.form]
         return f"realize({self.pick(virtual)})" if virtual else ""
 
     def include(self) -> str:
@@ -216,8 +229,37 @@ class _Program:
     def probe(self) -> str:
         """Logs what the scope sees at this moment, and so the order of evaluation too."""
         names = [f"getvar('{each.name}::{name}')" for each in self.classes() for name in "pv"]
-        seen = self.pick([f"defined({self.reference()})"] * 3 + ["getvar('v')", "tagged('red')", *names])
+        resource = self.pick(self.resources)
+        reference, attribute = resource.reference_in(self.scope), _ATTRIBUTES.get(resource.type, ["p"])[0]
+        others = [
+            "getvar('v')",
+            "defined('$v')",
+            "tagged('red')",
+            f"if defined({reference}) {{ {reference}[{attribute}] }}",
+        ]
+        seen = self.pick([f"defined({self.reference()})"] * 3 + others + names)
         return f"notice('{self.scope.name or 'top'}', {seen})"
 
     def tag(self) -> str:
         return f"tag({self.pick(_TAGS)})"
+
+    def stage(self) -> str:
+        """A class in a stage of its own, which the classes that it includes inherit."""
+        if self.scope.kind == "define":
+            return ""
+        name = f"c{len(self.scopes)}"
+        self.scopes.append(staged := _Scope("class", name, f"class {name}($p = 1)"))
+        caller, self.scope = self.scope, staged
+        staged.body += filter(None, [self.include(), self.declaration()])
+        self.scope = caller
+        arrow = self.pick(["->", "<-"])
+        return f"stage {{ 's{name}': }} {arrow} Stage['main'] class {{ '{name}': stage => 's{name}' }}"
+
+    def guarded(self) -> str:
+        """The first scope to come declares it."""
+        form, message = self.pick(["", "", "@"]), self.scope.name or "top"
+        return f"unless defined(Notify['shared']) {{ {form}notify {{ 'shared': message => '{message}' }} }}"
+
+    def loop(self) -> str:
+        """A lambda has variables of its own, but not defaults."""
+        return f"[1].each |$v| {{ {self.pick([self.declaration, self.defaults, self.include, self.collection])()} }}"
