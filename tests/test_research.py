@@ -66,7 +66,7 @@ def test_going_on_with_other_code(steps):
 
 
 def test_comparing_states(steps):
-    changes = state_changes(steps.after("File[/v]").state, steps.after("generators").state)
+    changes = state_changes(steps.after("File['/v']").state, steps.after("generators").state)
     assert {str(rid): [each.get("mode") for each in pair] for rid, pair in changes.resources.items()} == {
         "File[/v]": ["0600", "0400"]
     }
@@ -90,7 +90,7 @@ def test_a_compile_from_actions():
     @actions.do
     def program():
         yield from actions.run_phases(["top scope"])
-        yield from actions.add_override("File[/a]", {"owner": "late"})
+        yield from actions.add_override("File['/a']", {"owner": "late"})
         waiting = yield from actions.resource_overrides("File[/a]")
         yield from actions.in_new_scope(actions.evaluate_code("$hidden = 1  File { group => 'inner' }"))
         yield from actions.add_resource("file", "/a", {"tag": ["x"]}, "@")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -81,8 +82,11 @@ class_list: InterpreterMonad[tuple[str, ...]] = get.map(lambda state: tuple(stat
 top_scope: InterpreterMonad[ScopeInformation] = get.map(lambda state: scopes.scope_at(state, TOP_SCOPE))
 
 
-def _rid(reference: Reference) -> RIdentifier:
-    return RIdentifier.parse(reference) if isinstance(reference, str) else reference
+def identifier(reference: Reference) -> RIdentifier:
+    """In text, the title may be quoted, as in a manifest."""
+    if not isinstance(reference, str):
+        return reference
+    return RIdentifier.parse(re.sub(r"""(?s)^([\w:]+)\[(['"])(.*)\2\]$""", r"\1[\3]", reference))
 
 
 def _settings(attributes: Attributes | None) -> InterpreterMonad[tuple[Setting, ...]]:
@@ -133,7 +137,7 @@ def add_resource(
 @do
 def add_override(reference: Reference, attributes: Attributes) -> Do[None]:
     settings, source = (yield from _settings(attributes)), (yield from get).scope.container.source
-    yield from overrides.add_override(ResRefOverride(_rid(reference), settings, _HERE, source))
+    yield from overrides.add_override(ResRefOverride(identifier(reference), settings, _HERE, source))
 
 
 def _search(query: Sequence[Any]) -> RSearchExpression:
@@ -163,7 +167,9 @@ def add_relationship(left: Reference | Collection, arrow: str, right: Reference 
     """`arrow` is '->', '~>', '<-' or '<~'."""
     if arrow not in ("->", "~>", "<-", "<~"):
         return throw_pos_error(f"'{arrow}' is not an arrow")
-    first, second = (each if isinstance(each, Collection) else ResourceType(*_rid(each)) for each in (left, right))
+    first, second = (
+        each if isinstance(each, Collection) else ResourceType(*identifier(each)) for each in (left, right)
+    )
     return relationships.add_relationship(first, arrow, second, _HERE).map(lambda _: None)
 
 
@@ -171,12 +177,14 @@ def add_relationship(left: Reference | Collection, arrow: str, right: Reference 
 def find_resource(reference: Reference) -> Do[Resource | None]:
     """By its title, an alias or its namevar."""
     reader, state = yield from ask_and_get
-    return None if (number := find(reader, state, _rid(reference))) is None else state.resources[number]
+    return None if (number := find(reader, state, identifier(reference))) is None else state.resources[number]
 
 
 def resource_overrides(reference: Reference) -> InterpreterMonad[tuple[ResRefOverride, ...]]:
     """Those that came before their resource, and wait for the end of the compile."""
-    return get.map(lambda state: tuple(each for each in state.declarations.overrides if each.rid == _rid(reference)))
+    return get.map(
+        lambda state: tuple(each for each in state.declarations.overrides if each.rid == identifier(reference))
+    )
 
 
 @do

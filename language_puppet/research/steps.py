@@ -19,6 +19,7 @@ from language_puppet.interpreter.monad import Run
 from language_puppet.interpreter.phases import PHASES
 from language_puppet.interpreter.scopes import scope_at
 from language_puppet.interpreter.state import InterpreterState
+from language_puppet.research.actions import identifier
 from language_puppet.research.session import Session
 from language_puppet.values.model import Sensitive, Value, holds_secret, key_of
 
@@ -39,7 +40,7 @@ class Steps(NamedTuple):
 
     def after(self, what: str) -> Snapshot:
         """The end of a phase, such as "main", or the declaration of a resource, such as "File[/etc/motd]"."""
-        kind, subject = (PhaseEnded, what) if what in PHASES else (ResourceDeclared, RIdentifier.parse(what))
+        kind, subject = (PhaseEnded, what) if what in PHASES else (ResourceDeclared, identifier(what))
         for snapshot in self.run.state.trace:
             if type(snapshot.event) is kind and snapshot.event[0] == subject:
                 return snapshot  # type: ignore[no-any-return]

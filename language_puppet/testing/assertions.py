@@ -18,9 +18,10 @@ from language_puppet.errors import did_you_mean
 from language_puppet.interpreter.monad import Run
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import resource_type
+from language_puppet.research.actions import identifier
 from language_puppet.testing import ordering
 from language_puppet.testing.coverage import Coverage
-from language_puppet.testing.values import identifier, shown, to_python
+from language_puppet.testing.values import shown, to_python
 from language_puppet.values.model import ARRAY, Hash, ResourceReference, Sensitive, Value
 
 Name = str | RIdentifier

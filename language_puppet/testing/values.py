@@ -6,11 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from language_puppet.catalog.resource import RIdentifier
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore.base import DataType, Style
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.regexp import Regexp
+from language_puppet.research.actions import identifier
 from language_puppet.syntax import ast
 from language_puppet.syntax.printer import to_source
 from language_puppet.values.model import ARRAY, DEFAULT, Binary, Hash, ResourceReference, Sensitive, Value
@@ -25,12 +25,6 @@ _MADE_FROM_TEXT: dict[type, str] = {
     Version: "SemVer",
     VersionRange: "SemVerRange",
 }
-
-
-def identifier(name: str | RIdentifier) -> RIdentifier:
-    """The title may be quoted, as in a manifest."""
-    rid = RIdentifier.parse(name) if isinstance(name, str) else name
-    return RIdentifier.of(rid.itype, re.sub(r"(?s)^(['\"])(.*)\1$", r"\2", rid.iname))
 
 
 def ref(reference: str) -> ResourceReference:
