@@ -30,7 +30,7 @@ def repo(tmp_path_factory):
         yield subject
 
 
-@pytest.mark.parametrize("text", [*TYPES, "Link", "Ping"])
+@pytest.mark.parametrize("text", [*TYPES, "Link"])
 def test_a_value_has_its_type_and_its_code_gives_it_back(repo, text):
     for value in examples(from_type(text, repo.compiler), 15):
         assert repo.accepts(text, value)
@@ -49,6 +49,7 @@ def test_real_puppet_finds_that_the_values_have_their_type(repo):
     [
         ("Hash[String[1], Integer[1, 65535]]", lambda value: max(value.values(), default=0) > 1023, {"a": 1024}),
         ("Tree", lambda value: type(value) is list and value and type(value[0]) is dict, [{}]),
+        ("Ping", lambda value: type(value) is list, [False]),
         ("Optional[Tuple[Boolean, Port]]", lambda value: value and value[0], [True, 1]),
         ("Pattern[/a/]", lambda value: value[0] != "a", "0a"),
         (r"Pattern[/^\d$/]", lambda value: len(value.split()) > 1 and value[0] == "0", "0\n0"),

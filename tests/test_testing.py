@@ -73,6 +73,12 @@ def test_definitions_of_a_precondition_last_for_one_compile(puppet):
     assert [puppet.evaluate("1 =~ T", pre=f"type T = {name}") for name in ("Integer", "String")] == [True, False]
 
 
+def test_the_stats_count_catalogs(puppet):
+    puppet.compile_class("app", node="counted", pre="class other {}")
+    puppet.evaluate("1", node="counted")
+    assert puppet.compiler.stats.catalogs["counted"].times == 1
+
+
 def test_facts(puppet):
     seen = "[$facts.dig(os, name), $facts[kernel], $datacenter, $trusted[certname]]"
     assert puppet.evaluate(seen) == ["Rocky", "Linux", "north", "node.example.com"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -169,7 +169,8 @@ class Subject:
         reader = compiler.reader(
             node or systems.node_name(known), known, **{"trace": bool(self._coverage), **node_data}
         )
-        finished = compiler.perform(whole, reader, InterpreterState())
+        perform = partial(compiler.perform, whole, reader, InterpreterState())
+        finished = self.compiler.stats.timed("catalog", reader.node.name, perform) if finish else perform()
         if self._coverage:
             self._coverage.note_run(finished)
         return Compile(compiler, reader, finished)
