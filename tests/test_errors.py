@@ -37,9 +37,33 @@ def test_a_duplicate_shows_both_places_and_how_each_was_reached():
     assert (error.position.line, error.stack[0].description, error.stack[0].position.line) == (2, "Class[B]", 4)
 
 
-@pytest.mark.parametrize("site", ["notice($settings::all_local)", "notify { 'a': message => Callable }"])
+@pytest.mark.parametrize(
+    "site",
+    [
+        "notice($settings::all_local)",
+        "notify { 'a': message => Callable }",
+        "type X = Variant[Data, Array[X]] notice([1] =~ X)",
+        "notice('ab' =~ /(?<=(?<!x)a)b/)",
+        "Integer.tree_each |$each| { }",
+    ],
+)
 def test_what_cannot_be_matched_is_unsupported(site):
     assert error_of(site).kind == "unsupported"
+
+
+def test_a_class_that_init_defines_too_is_unsupported():
+    files = {"modules/m/manifests/init.pp": "class m::a {}", "modules/m/manifests/a.pp": "class m::a {}"}
+    assert error_of("include m::a", files).kind == "unsupported"
+
+
+def test_a_broken_module_is_refused_whatever_was_compiled_before():
+    files = {
+        "manifests/site.pp": "node a { notice(1 =~ M::T) }\nnode b { notice(1 =~ M::U) }",
+        "modules/m/manifests/init.pp": "class m(M::U $u, M::T $t, Nope $nope) {}",
+        **{f"modules/m/types/{name}.pp": f"type M::{name.upper()} = Integer" for name in "tu"},
+    }
+    with Compiler.from_files(files) as compiler:
+        assert all("'Nope'" in compiler.get_catalog(node).failure().message for node in "aba")
 
 
 PUPPETS_DEPTHS = {

@@ -63,3 +63,14 @@ def test_eyaml_without_its_key(encrypted, tmp_path):
     assert "private.pem" in error_of("lookup(k)", encrypted).message
     (shown,) = notices("notice(lookup(k))", encrypted, settings={"eyaml_placeholder": True})
     assert shown.startswith("[<encrypted ")
+
+
+@pytest.mark.parametrize("call", ["lookup('pw.x')", "lookup('pw', undef, 'hash')"])
+def test_an_error_does_not_show_a_value_that_would_become_sensitive(call):
+    files = {
+        "hiera.yaml": "version: 5\nhierarchy: [{name: both, paths: [a.yaml, b.yaml]}]",
+        "data/a.yaml": "pw: hunter2\nlookup_options: {pw: {convert_to: Sensitive}}",
+        "data/b.yaml": "pw: hunter3",
+    }
+    message = error_of(f"notice({call})", files).message
+    assert "String" in message and "hunter" not in message

@@ -13,7 +13,6 @@ from helpers import EXAMPLES, command, error_of, notices
 from language_puppet import Compiler, PuppetError, Sensitive
 from language_puppet.executors import ScriptedExecutor, read_inventory
 from language_puppet.plans import Finished, Started, plain
-from language_puppet.testing.plan_fixture import scripted_executor  # noqa: F401
 
 INVENTORY = {
     "groups": [
@@ -368,7 +367,7 @@ def test_ordinary_compiles_know_nothing_of_plans():
 
 
 @pytest.mark.needs("$PUPPET_MODULES")
-def test_the_example(scripted_executor):  # noqa: F811
+def test_the_example(scripted_executor):
     executor = scripted_executor
     executor.inventory = read_inventory(EXAMPLES / "plans/inventory.yaml")
     executor.on("command", "uname -s", stdout="Linux\n").on("facts", value={"kernel": "Linux"}).on("apply")

@@ -7,7 +7,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -181,6 +181,12 @@ def outcome(run: Run[T]) -> T:
 
 
 def show_json(data: Any) -> None:
+    """JSON has no infinite number, so one is written as text."""
     import json
 
-    sys.stdout.write(json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None) + "\n")
+    dumps = partial(json.dumps, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    try:
+        text = dumps(data, allow_nan=False)
+    except ValueError:
+        text = dumps(json.loads(dumps(data), parse_constant=str))
+    sys.stdout.write(text + "\n")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from language_puppet.errors import PuppetError
-from language_puppet.pcore.mismatch import described
+from language_puppet.pcore.mismatch import type_name_of
 from language_puppet.values.model import ABSENT, ARRAY, Hash, Value
 
 _SEGMENT = r"""\s*"[^"]+"\s*|\s*'[^']+'\s*|[^'".]+"""
@@ -28,6 +28,7 @@ def split_key(key: str) -> tuple[Value, ...]:
 
 
 def dig(value: Value, segments: Sequence[Value], key: str) -> Value:
+    """An error does not show the value, which may be a secret that is not yet wrapped."""
     for segment in segments:
         if value is None or value is ABSENT:
             return ABSENT
@@ -36,7 +37,7 @@ def dig(value: Value, segments: Sequence[Value], key: str) -> Value:
         elif type(value) is Hash:
             value = value.get(segment, ABSENT)
         else:
-            raise PuppetError(f"the key '{key}' looks for '{segment}' in {described(value)}, which is not a hash")
+            raise PuppetError(f"the key '{key}' looks for '{segment}' in a value of type {type_name_of(value)}")
     return value
 
 

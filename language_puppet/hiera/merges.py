@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cmp_to_key
 
 from language_puppet.errors import PuppetError, unsupported
-from language_puppet.pcore.mismatch import asserted, described
+from language_puppet.pcore.mismatch import asserted, described, type_name_of
 from language_puppet.pcore.names import built_type
 from language_puppet.record import Record
 from language_puppet.regexp import Regexp
@@ -34,17 +34,20 @@ class Strategy(Record, frozen=True):
         return self.merge(so_far, value)
 
 
+def _check(name: str, expected: str, *values: Value) -> None:
+    """An error does not show the value, which may be a secret that is not yet wrapped."""
+    for value in values:
+        if not built_type(expected).accepts(value):
+            raise PuppetError(f"a {name} merge takes {expected}, but one level's {type_name_of(value)} is not that")
+
+
 def _unique(higher: Value, lower: Value) -> Value:
-    return distinct(
-        flatten(
-            [asserted("a unique merge", built_type("Variant[Scalar, Array[Data]]"), each) for each in (higher, lower)]
-        )
-    )
+    _check("unique", "Variant[Scalar, Array[Data]]", higher, lower)
+    return distinct(flatten([higher, lower]))
 
 
 def _hash(higher: Value, lower: Value) -> Value:
-    for each in (higher, lower):
-        asserted("a hash merge", built_type("Hash[String, Data]"), each)
+    _check("hash", "Hash[String, Data]", higher, lower)
     return lower.merged(higher)
 
 

@@ -12,7 +12,7 @@ from language_puppet.interpreter.events import OverrideApplied, noted
 from language_puppet.interpreter.monad import Do, answer, ask_and_get, do, get, modify, put
 from language_puppet.interpreter.reader import InterpreterReader, objected
 from language_puppet.interpreter.resources import as_bindings, default_tables, find, set_attributes
-from language_puppet.interpreter.state import InterpreterState, ResRefOverride, Setting, declared
+from language_puppet.interpreter.state import MAIN_STAGE, InterpreterState, ResRefOverride, Setting, declared
 from language_puppet.values.comparison import identical
 from language_puppet.values.model import Value, flatten, new_array
 
@@ -64,6 +64,8 @@ def apply_override(
     by_collector: bool = False,
 ) -> InterpreterState:
     resource = state.resources[number]
+    if number == MAIN_STAGE:
+        raise PuppetError("Stage[main] cannot be overridden; use an arrow, or the other stage", override.position)
     if override.source != resource.source and not _outranks(reader, state, override.source, resource.source):
         message = (
             f"{resource.rid} can only be overridden where it is declared, in a subclass of that, or by a collector"

@@ -17,8 +17,11 @@ def described(value: Value) -> str:
         return shown(value)
     if type(value) is Sensitive:
         return "a Sensitive value"
-    name = "Array" if isinstance(value, ARRAY) else "Hash" if type(value) is Hash else reduced_type(value).name
-    return f"the {name} {shown(value)}"
+    return f"the {type_name_of(value)} {shown(value)}"
+
+
+def type_name_of(value: Value) -> str:
+    return "Array" if isinstance(value, ARRAY) else "Hash" if type(value) is Hash else reduced_type(value).name
 
 
 def mismatch(expected: DataType, value: Value, path: str = "") -> str:

@@ -125,9 +125,8 @@ def resource(left: ast.Node, contents: Any, at: int, start: int, end: int) -> as
         return ast.ResourceDeclaration("", left, contents, start, end)
     if isinstance(left, ast.TypeName):
         return ast.ResourceDefaults(left, contents, start, end)
-    if isinstance(left, ast.Access):
-        names_a_type = isinstance(left.target, ast.TypeName) and left.target.value == "Resource" and len(left.keys) == 1
-        return (ast.ResourceDefaults if names_a_type else ast.ResourceOverride)(left, contents, start, end)
+    if isinstance(left, ast.Access):  # even `Resource[File]`, whatever Puppet's manual says
+        return ast.ResourceOverride(left, contents, start, end)
     if not isinstance(left, ast.Name):
         raise SourceFault("attributes in braces must follow a resource type or a resource reference", start)
     if left.value not in _CALLED_WITHOUT_PARENTHESES or any(item.operator != "=>" for item in contents):

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from language_puppet.testing.plan_fixture import scripted_executor as scripted_executor
-
 if TYPE_CHECKING:
+    from language_puppet.executors.scripted import ScriptedExecutor
     from language_puppet.testing.coverage import Coverage
     from language_puppet.testing.differential import RealPuppet
     from language_puppet.testing.snapshots import Snapshots
@@ -173,3 +172,11 @@ def pytest_terminal_summary(terminalreporter: Any, config: pytest.Config) -> Non
     if lines := config.stash.get(_REPORT, None):
         terminalreporter.section("Puppet coverage")
         terminalreporter.write_line("\n".join(lines))
+
+
+@pytest.fixture
+def scripted_executor() -> ScriptedExecutor:
+    """An executor for `Compiler.run_plan` that records each job, and ends the plan on one that it has no answer for."""
+    from language_puppet.executors.scripted import ScriptedExecutor
+
+    return ScriptedExecutor(strict=True)
