@@ -2,18 +2,23 @@
 
 import json
 import os
+import random
 import re
 import subprocess
+from collections import defaultdict
 from pathlib import Path
 
+import agent_cases
 import pytest
+from check import agent, as_puppets
+from returns.pipeline import is_successful
 
 from language_puppet import Compiler
 from language_puppet.analysis.check import check
 from language_puppet.analysis.graph import agent_graph
-from language_puppet.analysis.graph.cycles import expanded
+from language_puppet.testing.oracle import write_files
 
-pytestmark = [pytest.mark.needs("$PUPPET", "$PUPPET_MODULES"), pytest.mark.ruby]
+pytestmark = [pytest.mark.needs("$PUPPET", "$PUPPET_RUBY", "$PUPPET_MODULES"), pytest.mark.ruby]
 
 
 class Site:
@@ -51,14 +56,6 @@ class Site:
         _, output = self.apply("--noop", "--graph", f"--graphdir={self.folder}/graphs", self.manifest)
         text = (self.folder / "graphs/expanded_relationships.dot").read_text().lower()
         return set(re.findall(r'(?m)^\s*"(.*)" -> "(.*)" \[', text)), output
-
-
-def in_puppets_names(graph):
-    def name(rid, is_end):
-        return f"Whit[{'Completed' if is_end else 'Admissible'}_{rid}]" if rid in graph.containers else str(rid)
-
-    steps = expanded(graph.edges, graph.containers)
-    return {(name(*point).lower(), name(*after).lower()) for point in steps for after in steps[point]}
 
 
 TANGLED = """
@@ -103,7 +100,7 @@ include holder
 def test_the_graph_is_puppets(tmp_path, manifest, cycles):
     site = Site(tmp_path, manifest)
     graph, (edges, output) = site.ours(agent_graph), site.puppets_edges()
-    assert in_puppets_names(graph) == edges
+    assert as_puppets(graph) == edges
     assert len(graph.cycles) == cycles == sum(map(int, re.findall(r"Found (\d+) dependency cycle", output)))
     assert len([each for each in site.ours(check) if each.level == "error"]) == cycles
     assert not graph.unknown
@@ -133,6 +130,27 @@ def test_what_check_refuses_puppet_refuses(tmp_path, words):
     assert [(each.level, each.kind) for each in site.ours(check)] == [("error", kind)]
     status, output = site.apply("--noop", site.manifest)
     assert status in (1, 4, 6) and words in output, output
+
+
+@pytest.mark.parametrize("system", ["Linux", "windows"])
+def test_check_refuses_nothing_that_the_agent_accepts(tmp_path, system):
+    """SWEEP_SIZE is how many cases to draw from each family."""
+    write_files(tmp_path, agent_cases.FILES)
+    root, size = "C:/r" if system == "windows" else f"{tmp_path}/root", int(os.environ.get("SWEEP_SIZE", 120))
+    families = [list(family()) for family in agent_cases.FAMILIES]
+    drawn = [case for cases in families for case in random.Random(1).sample(cases, min(size, len(cases)))]
+    verdicts = defaultdict(list)
+    with agent(os.environ["PUPPET_RUBY"], windows=system == "windows") as ask:
+        for manifest in drawn + agent_cases.NEAR_MISSES:
+            files = {"manifests/site.pp": manifest.replace("ROOT", root), **agent_cases.FILES}
+            with Compiler.from_files(files) as compiler:
+                if is_successful(compiled := compiler.get_catalog("node", facts := {"kernel": system})):
+                    answer = ask(compiled.unwrap(), [f"{tmp_path}/modules"], resolves=True)
+                    has_error = any(each.level == "error" for each in check(compiler, "node", facts).unwrap())
+                    verdicts[has_error, bool(answer.get("error") or answer["cycles"])].append(manifest)
+    assert verdicts[True, False] == []
+    assert set(agent_cases.NEAR_MISSES) <= set(verdicts[False, False])
+    assert len(verdicts[True, True]) > 4 * len(verdicts[False, True])
 
 
 def test_the_agent_applies_a_catalog_of_ours(tmp_path):

@@ -30,7 +30,7 @@ _ACCOUNTS = {
     "Exec": (("user", "User"), ("group", "Group")),
     "User": (("gid", "Group"), ("groups", "Group")),
 }
-_MODULE_FILE = re.compile(r"puppet:///modules/+([^/?#]+)/*([^?#]*)")
+_MODULE_FILE = re.compile(r"(?s)puppet:///modules/+([^/?]+)/*([^?]*?)[/\\]*")
 
 
 class Finding(NamedTuple):
@@ -68,7 +68,7 @@ def findings_of(
             Finding("error", "value", text, rid, place_of(resource, at)) for at, text in refusals(resource, agent)
         ]
         if "source" in resource.bindings and rid not in graph.containers:
-            found += _missing_source(reader, resource)
+            found += _missing_source(reader, agent, resource)
     found += _missing_resources(reader, run, agent)
     found += _unknown_accounts(agent, {"User": {*KNOWN_USERS, *known_users}, "Group": {*KNOWN_GROUPS, *known_groups}})
     return in_order(dict.fromkeys([*found, *unchecked(graph)]))
@@ -110,18 +110,26 @@ def _why_missing(reader: InterpreterReader, state: InterpreterState, agent: Agen
     return "" if agent.methods(rid.itype).ruby_type else f"which the agent only knows as {declared.rid}"
 
 
-def _missing_source(reader: InterpreterReader, resource: Resource) -> Iterator[Finding]:
+def _missing_source(reader: InterpreterReader, agent: Agent, resource: Resource) -> Iterator[Finding]:
     """One of several sources is enough, and one outside the modules may well exist."""
     sources = flatten([given(resource, "source")])
     for source in sources:
         if not (parts := isinstance(source, str) and _MODULE_FILE.fullmatch(source)):
             return
-        if (root := reader.module_path(parts[1])) and reader.files.exists(f"{root}/files/{parts[2]}"):
+        root = ".." not in parts[2].split("/") and reader.module_path(parts[1])
+        if root and reader.files.exists(f"{root}/files/{parts[2]}"):
             return
     if sources:
         is_fetched = resource.rid.itype == "File" and "checksum_value" not in resource.bindings
+        is_fetched = is_fetched and not _is_never_scheduled(agent, resource)
         text = f"no module has the source {shown(resource.get('source'))}"
         yield Finding("error" if is_fetched else "warning", "source", text, resource.rid, place_of(resource, "source"))
+
+
+def _is_never_scheduled(agent: Agent, resource: Resource) -> bool:
+    name = given(resource, "schedule")
+    declared = agent.find("Schedule", name) if isinstance(name, str) else None
+    return bool((given(agent.resources[declared], "period") if declared else name) == "never")
 
 
 def _unknown_accounts(agent: Agent, known: dict[str, set[str]]) -> Iterator[Finding]:

@@ -14,16 +14,43 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Abort
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import type_methods
-from language_puppet.values.model import Hash, Sensitive, Value, flatten
+from language_puppet.values.model import (
+    ARRAY,
+    Binary,
+    Hash,
+    ResourceReference,
+    Sensitive,
+    Symbol,
+    Value,
+    decode,
+    flatten,
+)
 
 _ABSOLUTE = re.compile("^/", re.MULTILINE)
 _ABSOLUTE_ON_WINDOWS = re.compile(r"^([a-z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)", re.IGNORECASE | re.MULTILINE)
 
 
 def given(resource: Resource, name: str) -> Value:
-    """An attribute, out of its Sensitive wrapper. It is for judging, never for showing."""
+    """An attribute as the agent gets it, out of its Sensitive wrapper. It is for judging, never for showing."""
     value = resource.get(name)
-    return value.unwrap() if type(value) is Sensitive else value
+    return _received(value.unwrap() if type(value) is Sensitive else value)
+
+
+def _received(value: Value) -> Value:
+    if isinstance(value, ARRAY):
+        return tuple(map(_received, value))
+    if type(value) is Binary:
+        return decode(value.data)
+    return str(value) if type(value) in (ResourceReference, Symbol) else value
+
+
+def items(value: Value) -> tuple[Value, ...]:
+    """A property takes one value or an array of them."""
+    return value if type(value) is tuple else () if value is None else (value,)
+
+
+def first(value: Value) -> Value:
+    return next(iter(items(value)), None)
 
 
 def texts(value: Value) -> list[str]:
@@ -37,7 +64,8 @@ class Agent:
         facts = reader.node.facts
         system = facts.get("os")
         names = [facts.get("kernel"), facts.get("osfamily"), system.get("family") if type(system) is Hash else None]
-        self.is_windows = "windows" in map(str.lower, texts(tuple(names)))
+        self.systems = {each.lower() for each in texts(tuple(names))}
+        self.is_windows = "windows" in self.systems
         self.methods = cache(partial(type_methods, reader))
         self.resources: dict[RIdentifier, Resource] = {}
         self.clashes: list[tuple[RIdentifier, RIdentifier]] = []
@@ -47,10 +75,10 @@ class Agent:
         return isinstance(path, str) and bool((_ABSOLUTE_ON_WINDOWS if self.is_windows else _ABSOLUTE).search(path))
 
     def name_of(self, resource: Resource) -> Value:
-        """The value of a core resource's namevar. A file's path is in its shortest form, with forward slashes."""
+        """The namevar of a core or defined type. A file's path is in its shortest form, with forward slashes."""
         name = given(resource, self.methods(resource.rid.itype).namevar)
         name = resource.rid.iname if name is None else name
-        if resource.rid.itype != "File" or not self.is_absolute(name):
+        if resource.rid.itype != "File" or not self.is_absolute(name) or not name.strip("/"):
             return name
         return ntpath.normpath(name).replace("\\", "/") if self.is_windows else posixpath.normpath(f"/./{name}")
 
@@ -60,16 +88,13 @@ class Agent:
             self._names[resource.rid] = resource.rid
         for resource in resources:
             rid, methods = resource.rid, self.methods(resource.rid.itype)
-            for alias in texts(resource.get("alias")) if "alias" in resource.bindings else ():
+            for alias in texts(given(resource, "alias")) if "alias" in resource.bindings else ():
                 self._names.setdefault((rid.itype, alias), rid)
             # A package's key has its provider in it, so no name finds it.
-            is_named = methods.name and methods.is_isomorphic and not methods.ruby_type and rid.itype != "Package"
-            if (
-                is_named
-                and isinstance(name := self.name_of(resource), str)
-                and (other := self.know(rid, [name])) != rid
-            ):
-                self.clashes.append((rid, other))
+            if methods.is_isomorphic and not methods.ruby_type and rid.itype != "Package":
+                key = flatten([self.name_of(resource)])
+                if key == texts(tuple(key)) and (other := self.know(rid, key)) != rid:
+                    self.clashes.append((rid, other))
 
     def know(self, rid: RIdentifier, key: Iterable[Value]) -> RIdentifier:
         """Lets a resource go by the values of its key attributes, and gives the one that had them first."""

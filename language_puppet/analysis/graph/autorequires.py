@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from language_puppet.analysis.graph.agent import Agent, given, texts
+from language_puppet.analysis.graph.agent import Agent, first, given, items, texts
 from language_puppet.catalog.resource import Resource, RIdentifier
-from language_puppet.values.model import ARRAY, Value, flatten
+from language_puppet.values.model import Value
+from language_puppet.values.text import ruby_text
 
 Needs = Iterator[tuple[str, str, str]]  # the attribute that asks, and the type and name that it asks for
 _FILE_STATES = ("absent", "false", "file", "present", "directory", "link")
@@ -17,12 +18,12 @@ _QUOTED_PROGRAM = re.compile(r'^"([^"]+)"', re.MULTILINE)
 
 def link_target(file: Resource) -> Value:
     """An `ensure` that is no state is a target."""
-    target, ensure = given(file, "target"), texts(given(file, "ensure"))
-    return next((each for each in ensure if each not in _FILE_STATES), None) if target is None else target
+    targets = [each for each in items(given(file, "ensure")) if ruby_text(each) not in _FILE_STATES]
+    return first(given(file, "target") if "target" in file.bindings or not targets else targets[-1])
 
 
-def _first(value: Value) -> list[str]:
-    return texts(value[:1] if isinstance(value, ARRAY) else value)
+def _first_text(value: Value) -> list[str]:
+    return [text] if isinstance(text := first(value), str) else []
 
 
 class CoreRules:
@@ -49,33 +50,37 @@ class CoreRules:
         folders = ("/".join(parts[:count]) + "/" * (count == 1) for count in range(len(parts) - 1, 0, -1))
         if nearest := next((folder for folder in folders if self._agent.find("File", folder)), None):
             yield "path", "File", nearest
-        yield from (("target", "File", each) for each in _first(link_target(file)))
+        yield from (("target", "File", each) for each in _first_text((link_target(file),)))
         for attribute, type_name in (("owner", "User"), ("group", "Group")):
-            yield from ((attribute, type_name, each) for each in _first(given(file, attribute)) if not each.isdigit())
+            yield from (
+                (attribute, type_name, each) for each in _first_text(given(file, attribute)) if _number(each) is None
+            )
 
     def _exec(self, command: Resource) -> Needs:
         yield from (("cwd", "File", each) for each in texts(given(command, "cwd")))
-        for line in _first(self._agent.name_of(command)):
+        for line in _first_text(self._agent.name_of(command)):
             yield from (
                 ("command", "File", each) for each in self._program.findall(line) + _QUOTED_PROGRAM.findall(line)
             )
         for attribute in ("onlyif", "unless"):
-            tests = given(command, attribute)
-            for line in (line for test in (tests if isinstance(tests, ARRAY) else [tests]) for line in _first(test)):
+            for line in (line for test in items(given(command, attribute)) for line in _first_text(test)):
                 yield from ((attribute, "File", each) for each in self._program.findall(line))
-        yield from (("user", "User", each) for each in texts(given(command, "user")) if not each.isdigit())
+        for user in items(given(command, "user")):
+            yield from [("user", "User", user)] if isinstance(user, str) and _number(user) is None else ()
 
     def _user(self, user: Resource) -> Needs:
-        for group in flatten([given(user, "gid")]):
-            if name := self._groups_by_number.get(_number(group)) if _number(group) is not None else texts(group):
-                yield "gid", "Group", name[0]
+        for group in items(given(user, "gid")):
+            name = group if (number := _number(group)) is None else self._groups_by_number.get(number)
+            yield from [("gid", "Group", name)] if isinstance(name, str) else ()
         yield from (("groups", "Group", each) for each in texts(given(user, "groups")))
-        yield from (("roles", "User", each) for each in texts(given(user, "roles")) if not self._agent.is_windows)
+        provider = first(given(user, "provider"))
+        if provider == "user_role_add" or (not provider and "solaris" in self._agent.systems):  # others drop roles
+            yield from (("roles", "User", each) for each in texts(given(user, "roles")))
 
     @cached_property
-    def _groups_by_number(self) -> dict[int | None, list[str]]:
+    def _groups_by_number(self) -> dict[int | None, str]:
         groups = [each for rid, each in self._agent.resources.items() if rid.itype == "Group"]
-        return {_number(given(each, "gid")): [each.rid.iname] for each in reversed(groups)}
+        return {_number(first(given(each, "gid"))): each.rid.iname for each in reversed(groups)}
 
     def _package(self, package: Resource) -> Needs:
         for attribute in ("responsefile", "adminfile", "source"):
@@ -86,5 +91,6 @@ class CoreRules:
 
 
 def _number(value: Value) -> int | None:
-    is_number = type(value) is int or (isinstance(value, str) and re.fullmatch("[0-9]{1,20}", value))
-    return int(value) if is_number else None
+    """Ruby reads a leading zero as octal."""
+    digits = re.fullmatch(r"(?:(0[0-7]{0,20})|[1-9][0-9]{0,20})\n?", value) if isinstance(value, str) else None
+    return int(value, 8 if digits[1] else 10) if digits else value if type(value) is int else None
