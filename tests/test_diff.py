@@ -78,6 +78,34 @@ def test_text_that_is_a_secret_elsewhere_is_hidden():
     assert "hunter" not in repr([changes(old, new), changes("", new), changes(old, "")])
 
 
+def test_a_secret_within_plain_text_is_hidden():
+    site = """class db($password, $port) {
+      file { '/f': content => "a\\npassword=${password.unwrap}\\n" }
+      exec { "/login -p${password.unwrap}": before => File['/f'] }
+      notify { 'n': message => { "${password.unwrap}" => "db://u:${password.unwrap}@h:${port}" } } }"""
+    old, new = (f"{site} class {{ db: password => Sensitive(hunter{n}), port => 1 }}" for n in (1, 2))
+    assert {"- password=[redacted]", "+ password=[redacted]", "+ Exec[/login -p[redacted]]"} <= {*lines(old, new)}
+    assert "~ message => {'[redacted]' => 'db://u:[redacted]@h:1'} (the secret has changed)" in lines(old, new)
+    assert "hunter" not in repr([changes(old, new), changes("", new), changes(old, "")])
+
+
+def test_a_parameter_that_reaches_the_node_only_within_a_secret_is_hidden():
+    site = """class db($password, $user) {
+      file { '/f': content => Sensitive("${user}:${password}"), owner => $user } }"""
+    old, new = (f"{site} class {{ db: password => hunter{n}, user => admin{n} }}" for n in (1, 2))
+    assert "+ user => 'admin2'" in lines(old, new) and len(changes(old, new)) == 4
+    assert "hunter" not in repr([changes(old, new), changes("", new), changes(old, "")])
+
+
+@pytest.mark.parametrize("form", ["text", "json", "markdown"])
+def test_a_secret_that_is_only_in_a_variable_is_hidden(tmp_path, form):
+    for n in (1, 2):
+        site = f"$s = Sensitive({{ pw => hunter{n} }}) file {{ '/f': content => \"pw=${{s.unwrap['pw']}}\" }}"
+        oracle.write_files(tmp_path / str(n), {"manifests/site.pp": site})
+    text = command("diff", "1", "2", "--node", "a", "--format", form, cwd=tmp_path).stdout
+    assert "pw=[redacted]" in text and "hunter" not in text
+
+
 def test_deferred_and_a_new_secret():
     assert lines("", "notify { 'n': message => Deferred('f', [1, Sensitive(x)]) }")[1:] == [
         "+ message => Deferred('f', [1, Sensitive [value redacted]])"

@@ -2,13 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
 from helpers import command
 
 from language_puppet import Compiler
+from language_puppet.analysis.check import check
 from language_puppet.analysis.explain import explain
+from language_puppet.analysis.graph import agent_graph, render
+from language_puppet.analysis.lookup import lookup
 from language_puppet.analysis.unused import find_unused
 from language_puppet.testing.oracle import write_files
 
@@ -83,6 +87,27 @@ def test_a_value_is_followed_to_hiera():
 
 def test_a_secret_and_what_it_replaced_stay_hidden():
     assert "hunter" not in repr([explained(each).unwrap() for each in ("Class[Base]", "File[/d/f]")])
+
+
+def test_no_answer_shows_a_secret_that_stands_plain():
+    site = """$token = Sensitive('hunter2')
+    class db($password = 'hunter3', $user = 'admin') {
+      file { '/secret': content => Sensitive("${user}:${password}"), owner => $user }
+      file { '/f': source => "ftp://u:${token.unwrap}@h/f", mode => [Deferred('f', ["-${token.unwrap}"])] } }
+    include db"""
+    with Compiler.from_files({"manifests/site.pp": site}) as compiler:
+        explanations = [explain(compiler, each, "a").unwrap().to_data() for each in ("Class[Db]", "File[/f]")]
+        answers = [explanations, check(compiler, "a").unwrap(), render(agent_graph(compiler, "a").unwrap(), "html")]
+    assert all("ftp://u:[redacted]@h/f" in str(each) and not re.search(r"hunter\d", str(each)) for each in answers)
+    assert explanations[0]["attributes"]["user"][0]["value"] == "admin"
+
+
+def test_a_lookup_that_finds_nothing_within_a_secret_hides_it():
+    data = "db: {pw: hunter2}\nopen: {a: b}\nlookup_options: {db: {convert_to: Sensitive}}"
+    with Compiler.from_files({"hiera.yaml": "version: 5", "data/common.yaml": data}) as compiler:
+        secret, plain = (lookup(compiler, key, "a", explains=True).unwrap() for key in ("db.x", "open.x"))
+        assert "needs a key" in lookup(compiler, [], "a").failure().message
+    assert "hunter" not in repr(secret.to_data()) and plain.to_data()["places"][0]["value"] == {"a": "b"}
 
 
 def test_why_one_comes_before_another():

@@ -11,10 +11,11 @@ from language_puppet.catalog.wire import stringified
 from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError, place_data
 from language_puppet.hiera.explanation import Consulted, consulted, merge_of
+from language_puppet.hiera.keys import split_key
 from language_puppet.interpreter.definitions import main_class
-from language_puppet.interpreter.monad import Do, action, answer, ask_and_get, do
+from language_puppet.interpreter.monad import FAULTS, Do, action, answer, ask_and_get, do
 from language_puppet.interpreter.phases import compile_catalog, run_phases
-from language_puppet.interpreter.reader import Program, Request
+from language_puppet.interpreter.reader import InterpreterReader, Program, Request
 from language_puppet.interpreter.staging import constant
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.mismatch import asserted
@@ -55,13 +56,16 @@ def lookup(
     **node_data: Any,
 ) -> Result[Lookup, PuppetError]:
     """The top scope has only the facts, unless `compiles` has the manifests set their variables first."""
+    names = [key] if isinstance(key, str) else key
+    if not names:
+        return Failure(PuppetError("a lookup needs a key"))
 
     @do
     def search() -> Do[Lookup]:
         yield from compile_catalog() if compiles else run_phases(["top scope"])
         reader, _ = yield from ask_and_get
         request = Request(from_python(merge))
-        for name in [key] if isinstance(key, str) else key:
+        for name in names:
             value = yield from action(reader.hiera_query.search)(name, request)
             if value is not ABSENT:
                 break
@@ -75,7 +79,7 @@ def lookup(
             return found
         reader, state = yield from ask_and_get
         places = consulted(reader, state, name)
-        if holds_secret(value):
+        if holds_secret(value) or (value is ABSENT and _is_within_secret(reader, state, name)):
             places = tuple(each._replace(value=Sensitive(None)) if each.outcome == "found" else each for each in places)
         return found._replace(merge=request.merge or merge_of(reader, state, name), places=places)
 
@@ -86,3 +90,11 @@ def lookup(
         return compiler.perform(search(), reader, InterpreterState()).result
     except PuppetError as error:
         return Failure(error)
+
+
+def _is_within_secret(reader: InterpreterReader, state: InterpreterState, key: str) -> bool:
+    """The places show the value of a key's first segment, even where the rest of the key finds nothing."""
+    try:
+        return holds_secret(reader.hiera_query.search(reader, state, f'"{split_key(key)[0]}"', Request())[0])
+    except FAULTS:
+        return True

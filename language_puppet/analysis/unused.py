@@ -7,9 +7,9 @@ import json
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from returns.result import Failure, Result, Success
+from returns.result import Failure, Result
 
 from language_puppet.compiler import Compiler
 from language_puppet.environment.files import DiskFiles
@@ -17,10 +17,10 @@ from language_puppet.environment.parts import SHIPPED_MODULES
 from language_puppet.errors import Position, PuppetError, place_data
 from language_puppet.fleet import FleetReport, compile_fleet
 from language_puppet.fleet.nodes import Nodes
-from language_puppet.hiera.config import Config
 from language_puppet.hiera.explanation import places_for
 from language_puppet.hiera.formats import FORMATS
 from language_puppet.hiera.keys import split_key
+from language_puppet.hiera.search import Hiera
 from language_puppet.interpreter import events
 from language_puppet.interpreter.definitions import definitions_in
 from language_puppet.interpreter.monad import Run, answer
@@ -59,7 +59,7 @@ def find_unused(
     if unknown := set(modules) - set(layout.modules):
         return Failure(PuppetError(f"there is no module {min(unknown)}"))
     reader = compiler.reader("")
-    installed = f"{layout.directory}/modules/" if reader.files.exists(f"{layout.directory}/Puppetfile") else "\0"
+    installed = (f"{layout.directory}/modules/",) if reader.files.exists(f"{layout.directory}/Puppetfile") else ()
     own = [
         name
         for name, at in layout.modules.items()
@@ -69,11 +69,13 @@ def find_unused(
     result = compile_fleet(
         compiler, nodes, examine=_reached, consume=lambda _, more: reached.update(more), trace=True, **options
     )
-    if isinstance(result, Failure):
-        return Failure(result.failure())
-    unused = {each for each, key in inventory.everything(chosen) if key not in reached}
-    ordered = tuple(sorted(unused, key=lambda each: (each.kind, each.position, each.name)))
-    return Success(UnusedReport(ordered, chosen, result.unwrap(), tuple(inventory.unread)))
+
+    def summed_up(report: FleetReport) -> UnusedReport:
+        unused = {each for each, key in inventory.everything(chosen) if key not in reached}
+        ordered = tuple(sorted(unused, key=lambda each: (each.kind, each.position, each.name)))
+        return UnusedReport(ordered, chosen, report, tuple(inventory.unread))
+
+    return result.map(summed_up)
 
 
 def _reached(_: Compiler, reader: InterpreterReader, run: Run[Any]) -> set[tuple[str, ...]]:
@@ -139,28 +141,23 @@ class _Inventory:
                 if each.kind in ("class", "define", "function"):
                     yield Unused(each.kind, each.name, each.position), (each.kind, each.name)
 
-    def _keys(self, layer: str, module: str | None) -> Iterator[tuple[Unused, Any]]:
-        config: Config | None = getattr(self._hiera, "configs", lambda *_: Success(None))(layer, module).value_or(None)
-        levels = [
-            each for each in (config.levels + config.default_levels if config else ()) if each.function in FORMATS
-        ]
+    def _keys(self, layer: Literal["environment", "module"], module: str | None) -> Iterator[tuple[Unused, Any]]:
+        hiera = self._hiera
+        if not (isinstance(hiera, Hiera) and (config := hiera.configs(layer, module).value_or(None))):
+            return
+        levels = [each for each in config.levels + config.default_levels if each.function in FORMATS]
         patterns = {
-            (
-                posixpath.normpath(
-                    posixpath.join(level.datadir, pattern.removesuffix(level.extension) + level.extension)
-                ),
-                FORMATS[level.function],
-            )
+            (posixpath.join(level.datadir, pattern.removesuffix(level.extension) + level.extension), level.function)
             for level in levels
             for pattern in (level.patterns[2:] if level.location == "mapped_path" else level.patterns)
         }
-        for pattern, form in sorted(patterns):
-            for path in self._files.glob(re.sub(r"%\{[^}]*\}", "*", pattern)):
+        for pattern, function in sorted(patterns):
+            for path in self._files.glob(re.sub(r"%\{[^}]*\}", "*", posixpath.normpath(pattern))):
                 try:
-                    file = answer(self._hiera.read(path, form))  # type: ignore[attr-defined]
+                    file = answer(hiera.read(path, FORMATS[function]))
                 except PuppetError as error:
                     self.unread += [] if error in self.unread else [error]
                     continue
-                for key in file.value if file and type(file.value) is Hash else ():
-                    if key != "lookup_options":
+                if file and type(file.value) is Hash:
+                    for key in (each for each in file.value if each != "lookup_options"):
                         yield Unused("key", str(key), Position(path, file.lines.get(key, 0))), ("key", path, key)

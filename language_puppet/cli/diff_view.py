@@ -63,8 +63,8 @@ def _details(change: Change) -> Iterator[str]:
     elif change.lines:
         yield f"      {change.attribute} =>"
         yield from (f"{line[0]}       {line[1:]}" if line[0] in "+- " else f"        {line}" for line in change.lines)
-    elif change.kind == "changed" and change.old == change.new and "Sensitive [value" in _written(change.new):
-        yield f"~     {change.attribute} => {_written(change.new)} (the secret has changed)"
+    elif change.kind == "changed" and (text := _written(change.new)) == _written(change.old) and "redacted]" in text:
+        yield f"~     {change.attribute} => {text} (the secret has changed)"
     elif change.kind == "changed":
         sides = (("-", change.old), ("+", change.new))
         yield from (f"{sign}     {change.attribute} => {_written(value)}" for sign, value in sides if value is not None)

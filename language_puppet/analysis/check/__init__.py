@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from returns.result import Result
 
 from language_puppet.analysis.check.findings import KNOWN_GROUPS, KNOWN_USERS, Finding, findings_of, in_order
-from language_puppet.analysis.graph.build import examined
+from language_puppet.analysis.examine import examined
 from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 from typing import Any, Literal, NamedTuple
 
 from language_puppet.analysis.check.refusals import refusals
 from language_puppet.analysis.graph.agent import Agent, given, texts
-from language_puppet.analysis.graph.build import built, place_of
+from language_puppet.analysis.graph.build import built, place_of, references
 from language_puppet.analysis.graph.model import Edge, Graph
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.native import RELATIONSHIPS
@@ -20,7 +21,6 @@ from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.resources import find
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.values.model import flatten
-from language_puppet.values.text import shown
 
 _ON_WINDOWS = ("Administrator", "Administrators", "SYSTEM", "Users", "Everyone")
 KNOWN_USERS = frozenset((*"root bin daemon sys adm lp mail nobody".split(), *_ON_WINDOWS))
@@ -85,20 +85,18 @@ def unchecked(graph: Graph) -> Iterator[Finding]:
 
 def _missing_resources(reader: InterpreterReader, run: Run[Compiled], agent: Agent) -> Iterator[Finding]:
     """The compiler lets a relationship name a virtual resource, or a package by its `name`."""
-    sought: dict[str, str] = {}
+    why_missing = cache(partial(_why_missing, reader, run.state, agent))
     for resource in run.result.unwrap().catalog.values():
         for name in RELATIONSHIPS:
-            for reference in map(str, filter(None, flatten([resource.get(name)]))) if name in resource.bindings else ():
-                if reference not in sought:
-                    sought[reference] = _why_missing(reader, run.state, agent, RIdentifier.parse(reference))
-                if why := sought[reference]:
-                    other = RIdentifier.parse(reference)
-                    arrows = run.state.declarations.arrows
-                    places = (
-                        each.position for each in arrows if other in each.targets and resource.rid in each.sources
-                    )
-                    position = next(places, None) or place_of(resource, name)
+            for other in references(resource, name):
+                if why := why_missing(other):
+                    position = _place_of_arrow(run.state, resource.rid, other) or place_of(resource, name)
                     yield Finding("error", "relationship", f"'{name}' names {other}, {why}", resource.rid, position)
+
+
+def _place_of_arrow(state: InterpreterState, source: RIdentifier, target: RIdentifier) -> Position | None:
+    arrows = state.declarations.arrows
+    return next((each.position for each in arrows if source in each.sources and target in each.targets), None)
 
 
 def _why_missing(reader: InterpreterReader, state: InterpreterState, agent: Agent, rid: RIdentifier) -> str:
@@ -122,7 +120,7 @@ def _missing_source(reader: InterpreterReader, agent: Agent, resource: Resource)
     if sources:
         is_fetched = resource.rid.itype == "File" and "checksum_value" not in resource.bindings
         is_fetched = is_fetched and not _is_never_scheduled(agent, resource)
-        text = f"no module has the source {shown(resource.get('source'))}"
+        text = f"no module has the source {agent.shown(resource.get('source'))}"
         yield Finding("error" if is_fetched else "warning", "source", text, resource.rid, place_of(resource, "source"))
 
 
@@ -142,5 +140,5 @@ def _unknown_accounts(agent: Agent, known: dict[str, set[str]]) -> Iterator[Find
             for name in texts(resource.get(attribute)):
                 if name not in known[kind] and not re.fullmatch(r"\d*|S-1-[-\d]+", name) and not agent.find(kind, name):
                     known[kind].add(name)
-                    text = f"nothing declares the {kind.lower()} {shown(name)}"
+                    text = f"nothing declares the {kind.lower()} {agent.shown(name)}"
                     yield Finding("warning", "account", text, rid, place_of(resource, attribute))

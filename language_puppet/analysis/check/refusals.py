@@ -1,4 +1,4 @@
-"""Values that the core types refuse on the agent. Messages quote them through `shown`, which hides secrets."""
+"""Values that the core types refuse on the agent. Messages quote them through `Agent.shown`, which hides secrets."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from language_puppet.analysis.graph.autorequires import link_target
 from language_puppet.catalog.resource import Resource
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import Hash, Sensitive, Value, flatten, is_true
-from language_puppet.values.text import ruby_text, shown
+from language_puppet.values.text import ruby_text
 from language_puppet.values.times import TimeData
 
 Refusals = Iterator[tuple[str, str]]  # an attribute, and what is wrong
@@ -195,18 +195,18 @@ _DEFAULT_SCHEDULES = ("puppet", "hourly", "daily", "weekly", "monthly", "never")
 
 def refusals(resource: Resource, agent: Agent) -> Refusals:
     kind = resource.rid.itype
-    rules = _RULES.get(kind, {})
+    rules = {} if agent.methods(kind).ruby_type else _METAPARAMETERS | _RULES.get(kind, {})
     for name in resource.bindings:
-        rule = rules.get(name) or (not agent.methods(kind).ruby_type and _METAPARAMETERS.get(name))
-        is_judged = rule and _is_known(value := given(resource, name)) and not _may_be_dropped(resource, name, agent)
-        if rule and is_judged and not rule.accepts(value, agent):
-            yield name, f"'{name}' must be {rule.wanted}{_instead(resource, name)}"
+        if (rule := rules.get(name)) and not _may_be_dropped(resource, name, agent):
+            value = given(resource, name)
+            if _is_known(value) and not rule.accepts(value, agent):
+                yield name, f"'{name}' must be {rule.wanted}{_instead(resource, name, agent)}"
     if kind in _TOGETHER:
         yield from _TOGETHER[kind](resource, agent)
     schedule = given(resource, "schedule")
     is_scheduled = isinstance(schedule, str) and kind in _RULES and schedule not in _DEFAULT_SCHEDULES
     if is_scheduled and not agent.find("Schedule", schedule):
-        yield "schedule", f"the schedule {shown(resource.get('schedule'))} is not declared"
+        yield "schedule", f"the schedule {agent.shown(resource.get('schedule'))} is not declared"
 
 
 def _may_be_dropped(resource: Resource, name: str, agent: Agent) -> bool:
@@ -221,14 +221,14 @@ def _is_known(value: Value) -> bool:
     return isinstance(value, str) or not any(isinstance(each, ObjectValue) for each in flatten([value]))
 
 
-def _instead(resource: Resource, name: str) -> str:
+def _instead(resource: Resource, name: str, agent: Agent) -> str:
     """An environment often holds secrets that nobody has marked."""
-    return "" if name == "environment" else f", not {shown(resource.get(name))}"
+    return "" if name == "environment" else f", not {agent.shown(resource.get(name))}"
 
 
 def _file(file: Resource, agent: Agent) -> Refusals:
     if _is_known(path := agent.name_of(file)) and not agent.is_absolute(path):
-        yield "path", f"the path must be absolute, not {shown(file.get('path') or path)}"
+        yield "path", f"the path must be absolute, not {agent.shown(file.get('path') or path)}"
     values = {
         "content": first(given(file, "content")),
         "source": "source" in file.bindings,
@@ -242,10 +242,10 @@ def _file(file: Resource, agent: Agent) -> Refusals:
     if isinstance(checksum := given(file, "checksum"), str):
         is_summed = "content" in origins and not re.match(r"\{\w+\}", ruby_text(values["content"]))
         if (is_summed and checksum not in _DIGESTS) or ("source" in origins and checksum == "none"):
-            yield "checksum", f"the checksum {shown(file.get('checksum'))} cannot be used with '{origins[0]}'"
+            yield "checksum", f"the checksum {agent.shown(file.get('checksum'))} cannot be used with '{origins[0]}'"
     is_bucket = isinstance(bucket := first(given(file, "backup")), str) and not re.search(r"(?m)^\.", bucket)
     if is_bucket and bucket not in ("puppet", "true", "false") and not agent.find("Filebucket", bucket):
-        yield "backup", f"the filebucket {shown(file.get('backup'))} is not declared"
+        yield "backup", f"the filebucket {agent.shown(file.get('backup'))} is not declared"
 
 
 def _exec(command: Resource, agent: Agent) -> Refusals:
@@ -253,12 +253,12 @@ def _exec(command: Resource, agent: Agent) -> Refusals:
         return
     refresh = given(command, "refresh")
     if refresh is not None and not isinstance(refresh, str | tuple) and _is_known(refresh):
-        yield "refresh", f"'refresh' must be a command{_instead(command, 'refresh')}"
+        yield "refresh", f"'refresh' must be a command{_instead(command, 'refresh', agent)}"
     lines = [("command", agent.name_of(command)), ("refresh", refresh)]
     lines += [(name, test) for name in ("onlyif", "unless") for test in items(given(command, name))]
     for name, line in lines if "path" not in command.bindings else ():
         if isinstance(program := _program(line), str) and not agent.is_absolute(program):
-            subject = "the program" if type(command.get(name)) is Sensitive else shown(program)
+            subject = "the program" if type(command.get(name)) is Sensitive else agent.shown(program)
             yield name, f"{subject} in '{name}' is not an absolute path, and there is no 'path' to search"
 
 

@@ -9,10 +9,11 @@ from typing import Any, Literal, NamedTuple
 
 from language_puppet.analysis.diff.lines import unified
 from language_puppet.analysis.diff.sides import Data, Side
+from language_puppet.analysis.secrets import Secrets, attributes_of
 from language_puppet.catalog.native import RELATIONSHIPS
 from language_puppet.errors import Position, PuppetError, place_data
 
-REDACTED = {"__ptype": "Sensitive"}
+_SECRET = {"__ptype": "Sensitive"}
 _RULE = re.compile(r"(?s)([^\[\]]+)\[(.*)\](?:\.([\w*]+))?")
 
 
@@ -64,19 +65,30 @@ class Ignoring:
 def diff_catalogs(old: Side, new: Side, ignoring: Ignoring | None = None) -> tuple[Change, ...]:
     """By default, tags and places in the source do not count. Exports count only if both sides know them."""
     ignoring, old = ignoring or Ignoring(), old.moved_to(new.directory)
-    secrets = {text for side in (old, new) for text in _secrets_of(side)}
-    changes = [*_resources("resource", old.resources, new.resources, ignoring, secrets), *_ordering(old, new, ignoring)]
+    resources = [each for side in (old, new) for part in (side.resources, side.exports or {}) for each in part.values()]
+    secrets = Secrets(resources, old.sensitive_variables + new.sensitive_variables)
+    changes = [
+        *_resources("resource", old.resources, new.resources, ignoring, secrets),
+        *_ordering(old, new, ignoring, secrets),
+    ]
     if old.exports is not None and new.exports is not None:
         changes += _resources("export", old.exports, new.exports, ignoring, secrets)
     root = f"{new.directory or old.directory}/"
-    return tuple(
-        each._replace(position=at._replace(file=at.file.removeprefix(root))) if (at := each.position) else each
-        for each in changes
+    return tuple(_named(each, root, secrets) for each in changes)
+
+
+def _named(change: Change, root: str, secrets: Secrets) -> Change:
+    """With its place given from the environment's folder, and with no secret in a title."""
+    at, attribute = change.position, change.attribute
+    return change._replace(
+        resource=secrets.masked(change.resource),
+        attribute=secrets.masked(attribute) if attribute and change.part == "ordering" else attribute,
+        position=at and at._replace(file=at.file.removeprefix(root)),
     )
 
 
 def _resources(
-    part: Any, old: Mapping[str, Data], new: Mapping[str, Data], ignoring: Ignoring, secrets: set[str]
+    part: Any, old: Mapping[str, Data], new: Mapping[str, Data], ignoring: Ignoring, secrets: Secrets
 ) -> Iterator[Change]:
     for reference in sorted(old.keys() | new.keys()):
         pair = old.get(reference), new.get(reference)
@@ -87,22 +99,20 @@ def _resources(
         before, after = (each and _attributes(part, reference, each, ignoring) for each in pair)
         if before is None or after is None:
             before, after = (
-                each and {name: _hidden(_marked(value, secrets)) for name, value in each.items()}
-                for each in (before, after)
+                each and {name: _guarded(value, secrets) for name, value in each.items()} for each in (before, after)
             )
             yield Change(part, "added" if before is None else "removed", reference, None, before, after, (), position)
             continue
         for name in sorted(before.keys() | after.keys()):
             if json.dumps(before.get(name), sort_keys=True) != json.dumps(after.get(name), sort_keys=True):
-                was, now = (_marked(each.get(name), secrets) for each in (before, after))
-                yield Change(part, "changed", reference, name, *_shown(name, was, now), position)
+                shown = _shown(name, before.get(name), after.get(name), secrets)
+                yield Change(part, "changed", reference, name, *shown, position)
 
 
 def _attributes(part: str, reference: str, resource: Data, ignoring: Ignoring) -> Data:
-    secret = resource.get("sensitive_parameters") or ()
     attributes = {
-        name: REDACTED | {"__pvalue": value} if name in secret else value
-        for name, value in resource.get("parameters", {}).items()
+        name: value
+        for name, value in attributes_of(resource).items()
         if part == "export" or (name not in RELATIONSHIPS and (name != "tag" or not ignoring.tags))
     }
     if not ignoring.tags or part == "export":  # others collect an export by its tags
@@ -112,64 +122,41 @@ def _attributes(part: str, reference: str, resource: Data, ignoring: Ignoring) -
     return {name: value for name, value in attributes.items() if not ignoring.hides(reference, name.strip("()"))}
 
 
-def _secrets_of(side: Side) -> Iterator[str]:
-    for resource in (*side.resources.values(), *(side.exports or {}).values()):
-        for name, value in resource.get("parameters", {}).items():
-            yield from _secrets_in(value, name in (resource.get("sensitive_parameters") or ()))
-
-
-def _secrets_in(value: Any, is_secret: bool = False) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from [value] if is_secret and value else ()
-    elif isinstance(value, dict):
-        if value.get("__ptype") == "Sensitive":
-            yield from _secrets_in(value.get("__pvalue"), True)
-        else:
-            yield from (text for item in value.values() for text in _secrets_in(item))
-    elif isinstance(value, list):
-        yield from (text for item in value for text in _secrets_in(item))
-
-
-def _marked(value: Any, secrets: set[str]) -> Any:
-    """A class often takes a password as plain text, and only then makes it Sensitive."""
-    if isinstance(value, dict):
-        return {key: item if key == "__ptype" else _marked(item, secrets) for key, item in value.items()}
+def _guarded(value: Any, secrets: Secrets) -> Any:
+    """JSON that is fit to show."""
     if isinstance(value, list):
-        return [_marked(item, secrets) for item in value]
-    return REDACTED if isinstance(value, str) and value in secrets else value
+        return [_guarded(item, secrets) for item in value]
+    if not isinstance(value, dict):
+        return _SECRET if secrets.is_secret(value) else secrets.masked(value) if isinstance(value, str) else value
+    if value.get("__ptype") == "Sensitive":
+        return _SECRET
+    return {secrets.masked(key): item if key == "__ptype" else _guarded(item, secrets) for key, item in value.items()}
 
 
 def _has_secret(value: Any) -> bool:
     if isinstance(value, dict):
-        return value.get("__ptype") == "Sensitive" or any(map(_has_secret, value.values()))
+        return value == _SECRET or any(map(_has_secret, value.values()))
     return isinstance(value, list) and any(map(_has_secret, value))
 
 
-def _hidden(value: Any) -> Any:
-    if isinstance(value, dict):
-        return REDACTED if value.get("__ptype") == "Sensitive" else {key: _hidden(item) for key, item in value.items()}
-    return [_hidden(item) for item in value] if isinstance(value, list) else value
-
-
-def _shown(name: str, old: Any, new: Any) -> tuple[Any, Any, tuple[str, ...]]:
-    """What is a secret on one side is hidden on the other too."""
-    if _has_secret(old) or _has_secret(new):
-        return *_hidden_together(old, new), ()
-    if isinstance(old, str) and isinstance(new, str) and (name == "content" or "\n" in old + new):
-        return None, None, unified(old, new)
-    return old, new, ()
+def _shown(name: str, old: Any, new: Any, secrets: Secrets) -> tuple[Any, Any, tuple[str, ...]]:
+    was, now = _hidden_together(_guarded(old, secrets), _guarded(new, secrets))
+    if isinstance(was, str) and isinstance(now, str) and (name == "content" or "\n" in was + now):
+        return None, None, unified(secrets.marked(old), secrets.marked(new))
+    return was, now, ()
 
 
 def _hidden_together(old: Any, new: Any) -> tuple[Any, Any]:
+    """What is a secret on one side is hidden on the other too."""
     if isinstance(old, dict) and isinstance(new, dict) and old.keys() == new.keys() and "__pvalue" not in old:
         pairs = {key: _hidden_together(old[key], new[key]) for key in old}
         return {key: pair[0] for key, pair in pairs.items()}, {key: pair[1] for key, pair in pairs.items()}
     if _has_secret(old) or _has_secret(new):
-        return None if old is None else REDACTED, None if new is None else REDACTED
+        return None if old is None else _SECRET, None if new is None else _SECRET
     return old, new
 
 
-def _ordering(old: Side, new: Side, ignoring: Ignoring) -> Iterator[Change]:
+def _ordering(old: Side, new: Side, ignoring: Ignoring, secrets: Secrets) -> Iterator[Change]:
     """It does not matter which end of a relationship states it."""
     before, after = set(old.ordering().items()), set(new.ordering().items())
     for link in sorted(before ^ after):
@@ -180,4 +167,5 @@ def _ordering(old: Side, new: Side, ignoring: Ignoring) -> Iterator[Change]:
     for reference in sorted(old.resources.keys() & new.resources.keys()):
         was, now = old.containment.get(reference, frozenset()), new.containment.get(reference, frozenset())
         if was != now and not ignoring.hides(reference, "container"):
-            yield Change("ordering", "changed", reference, "container", sorted(was), sorted(now))
+            containers = [_guarded(sorted(each), secrets) for each in (was, now)]
+            yield Change("ordering", "changed", reference, "container", *containers)

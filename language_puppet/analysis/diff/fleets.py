@@ -18,6 +18,7 @@ from returns.result import Failure, Result, Success
 
 from language_puppet.analysis.diff.changes import Change, Ignoring, diff_catalogs
 from language_puppet.analysis.diff.sides import Side
+from language_puppet.analysis.secrets import sensitive_variables
 from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError
 from language_puppet.fleet import FleetReport, StoredNodes, compile_fleet
@@ -27,6 +28,7 @@ from language_puppet.interpreter.monad import Run, answer
 
 _SIGNAL_SECONDS = 0.02  # a signal that reaches another thread is handled only when the main one wakes
 Catalogs = Compiler | Mapping[str, Side]
+Groups = tuple[tuple[tuple[str, ...], tuple[Change, ...]], ...]
 
 
 class FleetDiff(NamedTuple):
@@ -35,7 +37,7 @@ class FleetDiff(NamedTuple):
     `reports` has, for 'old' and 'new', how compiling went. `missing` are nodes that a side of catalogs lacks.
     """
 
-    groups: tuple[tuple[tuple[str, ...], tuple[Change, ...]], ...]
+    groups: Groups
     compared: tuple[str, ...]
     reports: Mapping[str, FleetReport]
     missing: Mapping[str, tuple[str, ...]]
@@ -51,7 +53,8 @@ class FleetDiff(NamedTuple):
 
 
 def _side(compiler: Compiler, _: Any, run: Run[Any]) -> bytes:
-    return pickle.dumps(Side.of(run.result.unwrap(), compiler.layout.directory))
+    side = Side.of(run.result.unwrap(), compiler.layout.directory)
+    return pickle.dumps(side._replace(sensitive_variables=sensitive_variables(run.state)))
 
 
 class _Kept(Mapping[str, Side]):
@@ -142,7 +145,7 @@ def _compile_sides(
         return {name: future.result() for name, future in futures.items()}
 
 
-def _grouped(changes: Iterator[tuple[str, tuple[Change, ...]]]) -> Any:
+def _grouped(changes: Iterator[tuple[str, tuple[Change, ...]]]) -> Groups:
     """Changes of text are alike if the same lines come and go, whatever stands around them."""
     alike: dict[str, tuple[Change, list[str]]] = {}
     for node, own in changes:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import difflib
 import re
 
+from language_puppet.analysis.secrets import unmarked
+
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -14,9 +16,9 @@ def unified(old: str, new: str) -> tuple[str, ...]:
     bare = {(line[0], "".join(line[1:].split())) for line in lines}
     shown = []
     for line in lines:
-        sign, text = line[0], line[1:].removesuffix("\n")
+        sign, text = line[0], unmarked(line[1:].removesuffix("\n"))
         if sign != "@":
-            is_spacing = ({"+": "-", "-": "+"}.get(sign), "".join(text.split())) in bare
+            is_spacing = ({"+": "-", "-": "+"}.get(sign), "".join(line[1:].split())) in bare
             text = re.sub(" +" if is_spacing else r" +(?=[\t\r]*\Z)", lambda spaces: "·" * len(spaces[0]), text)
             text = "".join(map(_visible, text)) if not text.isprintable() else text
         shown += [sign + text] + ([] if line.endswith("\n") else ["\\ no newline at the end"])

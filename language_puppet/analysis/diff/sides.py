@@ -25,6 +25,7 @@ class Side(NamedTuple):
     containment: Mapping[str, frozenset[str]]
     exports: Mapping[str, Data] | None = None
     directory: str | None = None  # of its environment
+    sensitive_variables: tuple[Any, ...] = ()
 
     @staticmethod
     def of(compiled: Compiled, directory: str | None = None) -> Side:

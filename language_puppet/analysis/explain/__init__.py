@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from returns.result import Result
 
+from language_puppet.analysis.examine import examined
 from language_puppet.analysis.explain.origins import Origin, Origins
 from language_puppet.analysis.graph import Edge, graph_of
-from language_puppet.analysis.graph.build import examined
 from language_puppet.analysis.graph.cycles import expanded, shortest_way
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.resource import RIdentifier

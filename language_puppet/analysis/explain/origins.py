@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+from language_puppet.analysis.secrets import Secrets
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.catalog.wire import stringified
 from language_puppet.errors import Position, place_data
@@ -46,23 +47,20 @@ class Origin(NamedTuple):
         return own | {"uses": [each.to_data() for each in self.uses]}
 
 
-def _guarded(origins: list[Origin]) -> tuple[Origin, ...]:
-    """What a secret replaced, or was made from, may be one too."""
-    return tuple(each.hidden() for each in origins) if any(holds_secret(e.value) for e in origins) else tuple(origins)
-
-
 class Origins:
     def __init__(self, reader: InterpreterReader, run: Run[Any]) -> None:
         self._reader, self._state = reader, run.state
+        self._secrets = Secrets.of(run)
         self._tree = cache(self._nodes_by_place)
-        self._about: dict[Any, list[Snapshot]] = defaultdict(list)
+        self._about: dict[RIdentifier, list[Snapshot]] = defaultdict(list)
+        self._lookups: dict[tuple[Any, int], list[Snapshot]] = defaultdict(list)  # by key or place of call, and scope
         last_lookup = None
         for snapshot in run.state.trace:
             event, scope = snapshot.event, snapshot.state.scope.container.number
             if type(event) is events.LookedUp:
-                self._about[event.key, scope].append(last_lookup := snapshot)
+                self._lookups[event.key, scope].append(last_lookup := snapshot)
             elif type(event) is events.FunctionCalled and event.name.startswith(("lookup", "hiera")) and last_lookup:
-                self._about[event.position, scope].append(last_lookup)
+                self._lookups[event.position, scope].append(last_lookup)
             elif type(event[0]) is RIdentifier:
                 self._about[event[0]].append(snapshot)
 
@@ -73,7 +71,17 @@ class Origins:
             origins.insert(0, Origin("function" if is_own else "container", last.value, last.position))
         elif last and not origins:
             origins = [Origin("container" if name == "stage" else "title", last.value, None)]
-        return _guarded(origins)
+        return self._guarded(origins)
+
+    def _guarded(self, origins: Sequence[Origin]) -> tuple[Origin, ...]:
+        """What a secret replaced, or was made from, may be one too."""
+        values = [self._secrets.guarded(each.value) for each in origins]
+        if any(map(holds_secret, values)):
+            return tuple(each.hidden() for each in origins)
+        return tuple(
+            each._replace(value=value, uses=tuple(self._guarded([used])[0] for used in each.uses))
+            for each, value in zip(origins, values)
+        )
 
     def _history(self, rid: RIdentifier, name: str, levels: int) -> list[Origin]:
         """The latest first."""
@@ -109,14 +117,13 @@ class Origins:
     def _bound(self, rid: RIdentifier, name: str, levels: int) -> list[Origin]:
         """What Hiera and the definition itself have for a parameter."""
         kind: Any = "class" if rid.itype == "Class" else "define"
-        definition = self._reader.get_statement(kind, (rid.iname if kind == "class" else rid.itype).lower()).value_or(
-            None
-        )
+        defined_as = rid.iname if kind == "class" else rid.itype
+        definition = self._reader.get_statement(kind, defined_as.lower()).value_or(None)
         number = self._state.numbers[rid]
         scope = next((each for each in self._state.scopes if each.container.resource == number), None)
         if not definition or not scope or not (parameter := definition.get_parameters().get(name)):
             return []
-        lookups = self._about[f"{definition.name}::{name}", scope.container.number] if kind == "class" else []
+        lookups = self._lookups[f"{definition.name}::{name}", scope.container.number] if kind == "class" else []
         origins = self._from_hiera(lookups[0]) if lookups else []
         if parameter.default:
             held, inside = scope.variables.get(name), scopes.switch(self._state, scope)
@@ -135,7 +142,7 @@ class Origins:
             origins = [Origin("merged Hiera", value, origins[0].position, key, tuple(origins))]
         elif found:
             origins[:1] = [Origin("Hiera", value, places[0].position if places else None, key)]
-        return list(_guarded(origins))
+        return list(self._guarded(origins))
 
     def _scope_of(self, state: InterpreterState, source: str) -> InterpreterState | None:
         """The state in the scope of the code that `source` names, if it has just one."""
@@ -148,7 +155,8 @@ class Origins:
         """`state` is in the scope in which the code at the binding's position ran."""
         position = binding.position
         node = self._tree(position.file).get(position) if position and state and levels else None
-        uses = {each[2:4]: each for each in self._used(node, state, levels - 1)} if node and state else {}
+        used = self._used(node, state, levels - 1) if node and state else ()
+        uses = {(each.position, each.name): each for each in used}
         origin = Origin(kind, binding.value, position, uses=tuple(uses.values()))
         return origin.hidden() if holds_secret(binding.value) else origin
 
@@ -163,7 +171,7 @@ class Origins:
                 yield from self._variable(f"${each.name}", *found, state, levels)
             elif isinstance(each, ast.Call | ast.MethodCall):
                 place = source.position(getattr(each, "dot_offset", each.start))
-                earlier = self._about[place, state.scope.container.number]
+                earlier = self._lookups[place, state.scope.container.number]
                 made = [lookup for lookup in earlier if len(lookup.state.resources) < len(state.resources)] or earlier
                 yield from self._from_hiera(made[-1])[:1] if made else ()
 
@@ -173,7 +181,7 @@ class Origins:
         leaf, owner = name.rpartition(":")[2].removeprefix("$"), state.resources[scope.container.resource]
         inside = state if scope is state.scope else scopes.switch(state, scope)
         if owner.bindings.get(leaf) is binding and leaf not in scope.locals and levels:
-            uses = _guarded(self._history(owner.rid, leaf, levels))
+            uses = self._guarded(self._history(owner.rid, leaf, levels))
             origin = Origin("variable", binding.value, None, f"{name}, a parameter of {owner.rid}", uses[:1])
             yield origin.hidden() if uses and uses[0].value is _HIDDEN else origin
         elif binding.position:

@@ -7,7 +7,8 @@ from typing import Any
 
 from returns.result import Result
 
-from language_puppet.analysis.graph.build import built, examined
+from language_puppet.analysis.examine import examined
+from language_puppet.analysis.graph.build import built
 from language_puppet.analysis.graph.formats import render
 from language_puppet.analysis.graph.model import Edge, Graph
 from language_puppet.catalog.compiled import Compiled

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
 
+from language_puppet.analysis.secrets import Secrets
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Abort
@@ -25,6 +26,7 @@ from language_puppet.values.model import (
     decode,
     flatten,
 )
+from language_puppet.values.text import shown
 
 _ABSOLUTE = re.compile("^/", re.MULTILINE)
 _ABSOLUTE_ON_WINDOWS = re.compile(r"^([a-z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)", re.IGNORECASE | re.MULTILINE)
@@ -60,7 +62,8 @@ def texts(value: Value) -> list[str]:
 class Agent:
     """The system is the one that the node's facts name. `clashes` are pairs of resources that have one name."""
 
-    def __init__(self, reader: InterpreterReader) -> None:
+    def __init__(self, reader: InterpreterReader, secrets: Secrets) -> None:
+        self.secrets = secrets
         facts = reader.node.facts
         system = facts.get("os")
         names = [facts.get("kernel"), facts.get("osfamily"), system.get("family") if type(system) is Hash else None]
@@ -73,6 +76,10 @@ class Agent:
 
     def is_absolute(self, path: Value) -> bool:
         return isinstance(path, str) and bool((_ABSOLUTE_ON_WINDOWS if self.is_windows else _ABSOLUTE).search(path))
+
+    def shown(self, value: Value) -> str:
+        """For a message, without secrets."""
+        return shown(self.secrets.guarded(value))
 
     def name_of(self, resource: Resource) -> Value:
         """The namevar of a core or defined type. A file's path is in its shortest form, with forward slashes."""

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import Any, TypeVar
-
-from returns.result import Failure, Result
+from collections.abc import Iterator
+from typing import Any
 
 from language_puppet.analysis.graph.agent import Agent, texts
 from language_puppet.analysis.graph.autorequires import CoreRules
 from language_puppet.analysis.graph.cycles import cycles, expanded
 from language_puppet.analysis.graph.model import REFRESHING, Edge, Graph
+from language_puppet.analysis.secrets import Secrets
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.native import RELATIONSHIPS
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
@@ -21,33 +19,16 @@ from language_puppet.errors import Position, PuppetError
 from language_puppet.interpreter.monad import InterpreterMonad, Run, answer
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.state import InterpreterState
-from language_puppet.pcore.base import written
 from language_puppet.ruby.agent import ModuleRules
-from language_puppet.values.model import Hash, Sensitive, Symbol, flatten
+from language_puppet.values.model import Hash, Sensitive, Symbol, flatten, holds_secret
 
-T = TypeVar("T")
 _COMES_FIRST = ("before", "notify", "autobefore", "autonotify")
 _MOST_GENERATIONS = 100
 
 
-def examined(
-    examine: Callable[[Compiler, InterpreterReader, Run[Compiled]], T],
-    compiler: Compiler,
-    *node: Any,
-    **node_data: Any,
-) -> Result[T, PuppetError]:
-    """Compiles one node, in this process, and examines it as `compile_fleet` would."""
-    try:
-        reader = compiler.reader(*node, **node_data)
-        run = compiler.compile(reader)
-        return run.result.map(lambda _: examine(compiler, reader, run))
-    except PuppetError as error:
-        return Failure(error)
-
-
 def built(compiler: Compiler, reader: InterpreterReader, run: Run[Compiled]) -> tuple[Graph, Agent]:
     action: InterpreterMonad[Any] = InterpreterMonad(
-        lambda reader, state: (_Builder(reader, state).build(run.result.unwrap()), state)
+        lambda reader, state: (_Builder(reader, state, Secrets.of(run)).build(run.result.unwrap()), state)
     )
     graph, agent = answer(compiler.perform(action, reader, run.state).result)
     return graph, agent
@@ -58,9 +39,14 @@ def place_of(resource: Resource, attribute: str) -> Position | None:
     return (binding and binding.position) or resource.position
 
 
+def references(resource: Resource, metaparameter: str) -> list[RIdentifier]:
+    binding = resource.bindings.get(metaparameter)
+    return [RIdentifier.parse(str(each)) for each in flatten([binding.value]) if each] if binding else []
+
+
 class _Builder:
-    def __init__(self, reader: InterpreterReader, state: InterpreterState) -> None:
-        self._agent = agent = Agent(reader)
+    def __init__(self, reader: InterpreterReader, state: InterpreterState, secrets: Secrets) -> None:
+        self._agent = agent = Agent(reader, secrets)
         self._modules = ModuleRules(reader, state, agent.is_windows, agent.find)
         self._order: dict[tuple[RIdentifier, RIdentifier], Edge] = {}
         self._containment: list[Edge] = []
@@ -75,16 +61,11 @@ class _Builder:
             for source, target, kind, position in links:
                 if (source, target) not in self._order or kind.value in REFRESHING:
                     self._order[source, target] = Edge(source, target, kind.value, position)
-        self._containment = [
-            Edge(
-                outer,
-                inner,
-                "contains",
-                self._contain_calls.get((outer, inner))
-                or place_of(catalog[inner], "stage" if outer.itype == "Stage" else ""),
+        for outer, inner in catalog.containment:
+            declared = place_of(catalog[inner], "stage") if outer.itype == "Stage" else catalog[inner].position
+            self._containment.append(
+                Edge(outer, inner, "contains", self._contain_calls.get((outer, inner)) or declared)
             )
-            for outer, inner in catalog.containment
-        ]
         fresh = list(catalog.values())
         agent.add(fresh)
         for _ in range(_MOST_GENERATIONS):
@@ -99,7 +80,8 @@ class _Builder:
         )
         edges = (*self._containment, *self._order.values())
         found = tuple(sorted(cycles(expanded(edges, containers)), key=lambda cycle: cycle[0][:3]))
-        return Graph(catalog.node, agent.resources, containers, edges, found, tuple(self._modules.unknown)), agent
+        unknown = tuple(self._modules.unknown)
+        return Graph(catalog.node, agent.resources, containers, edges, found, unknown, agent.secrets), agent
 
     def _unless_related(self, edge: Edge) -> None:
         """Only a direct edge, either way, keeps an automatic one out. That is how an autorequire can close a cycle."""
@@ -117,9 +99,8 @@ class _Builder:
         for maker, type_name, title, attributes, comes_first in self._modules.generated(resources[0].rid):
             position = agent.resources[maker].position
             if not (rid := agent.find(type_name, title)):
-                fresh.append(
-                    made := self._generated(agent.resources[maker], RIdentifier.of(type_name, title), attributes)
-                )
+                made = self._generated(agent.resources[maker], RIdentifier.of(type_name, title), attributes)
+                fresh.append(made)
                 agent.add([made])
                 rid = made.rid
                 if maker in first_containers:
@@ -133,10 +114,8 @@ class _Builder:
     def _generated(self, maker: Resource, rid: RIdentifier, attributes: Hash) -> Resource:
         """Ruby saw secrets in the clear. Where one may be in play, only the maker's open values are left open."""
         open_values = (maker.rid.iname, *maker.attributes.values())
-        made = texts((rid.iname, *attributes.values()))
-        has_secret = str(Sensitive(None)) in written(open_values) or any(
-            secret in text for secret in self._secrets for text in made
-        )
+        made = tuple(texts((rid.iname, *attributes.values())))
+        has_secret = holds_secret(open_values) or self._agent.secrets.guarded(made) != made
         bindings = {}
         for name, value in attributes.items():
             is_open = not has_secret or value in open_values or name in RELATIONSHIPS
@@ -146,15 +125,10 @@ class _Builder:
             rid = RIdentifier(rid.itype, f"number {len(self._agent.resources)}, generated by {maker.rid}")
         return Resource(rid, bindings, maker.tags, maker.position, "compilable_type")
 
-    @cached_property
-    def _secrets(self) -> set[str]:
-        values = (binding.value for each in self._agent.resources.values() for binding in each.bindings.values())
-        return {text for value in values if type(value) is Sensitive for text in texts(value.unwrap()) if text}
-
     def _stated(self, made: Resource) -> Iterator[Edge]:
         for kind in RELATIONSHIPS:
-            for reference in filter(None, flatten([made.get(kind)])):
-                if other := self._agent.find(*RIdentifier.parse(str(reference))):
+            for reference in references(made, kind):
+                if other := self._agent.find(*reference):
                     yield _edge(made.rid, kind, other, made.position)
 
     def _automatic(self) -> Iterator[Edge]:

@@ -121,7 +121,7 @@ def _page_data(graph: Graph) -> dict[str, Any]:
         attributes = [
             [name, text[:_LONGEST_VALUE] + "..." * (len(text) > _LONGEST_VALUE), place(binding.position)]
             for name, binding in each.bindings.items()
-            if name not in RELATIONSHIPS and (text := written(binding.value))
+            if name not in RELATIONSHIPS and (text := written(graph.secrets.guarded(binding.value)))
         ]
         return [*each.rid, numbers.get(parents.get(each.rid)), place(each.position), attributes]  # type: ignore[arg-type]
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from language_puppet.analysis.secrets import Secrets
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import Position, place_data
 from language_puppet.ruby.agent import Unknown
@@ -41,6 +42,7 @@ class Graph(NamedTuple):
     edges: tuple[Edge, ...]
     cycles: tuple[tuple[Edge, ...], ...] = ()
     unknown: tuple[Unknown, ...] = ()
+    secrets: Secrets = Secrets()
 
     def parents(self) -> dict[RIdentifier, RIdentifier]:
         """One container for each resource that has any: the last, so that `contain` wins over a stage."""
