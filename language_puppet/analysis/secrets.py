@@ -99,7 +99,7 @@ def unmarked(text: str) -> str:
 def sensitive_variables(state: InterpreterState) -> tuple[Any, ...]:
     """As JSON. A template may unwrap a secret that is in no resource."""
     found = []
-    for binding in (each for scope in state.scopes for each in scope.variables.values()):
+    for binding in (each for scope in (*state.scopes, state.scope) for each in scope.variables.values()):
         if type(binding.value) is Sensitive:
             with contextlib.suppress(PuppetError):  # no catalog can hold it
                 found.append(to_data(binding.value))
