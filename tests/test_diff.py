@@ -89,6 +89,11 @@ def test_a_secret_within_plain_text_is_hidden():
     assert "hunter" not in repr([changes(old, new), changes("", new), changes(old, "")])
 
 
+def test_secrets_that_overlap_in_plain_text_are_both_hidden():
+    site = "$a = Sensitive(hunter2) notify { 'a': message => [$a, Sensitive('er2xyz')] }"
+    assert "+ message => '<[redacted][redacted]>'" in lines(site, site + " notify { 'b': message => '<hunter2xyz>' }")
+
+
 def test_a_parameter_that_reaches_the_node_only_within_a_secret_is_hidden():
     site = """class db($password, $user) {
       file { '/f': content => Sensitive("${user}:${password}"), owner => $user } }"""

@@ -65,7 +65,7 @@ def test_eyaml_without_its_key(encrypted, tmp_path):
     assert shown.startswith("[<encrypted ")
 
 
-@pytest.mark.parametrize("call", ["lookup('pw.x')", "lookup('pw', undef, 'hash')"])
+@pytest.mark.parametrize("call", ["lookup('pw.x')", "lookup('pw', Any, 'hash')"])
 def test_an_error_does_not_show_a_value_that_would_become_sensitive(call):
     files = {
         "hiera.yaml": "version: 5\nhierarchy: [{name: both, paths: [a.yaml, b.yaml]}]",

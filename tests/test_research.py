@@ -189,6 +189,13 @@ def test_order_names_the_cause(cause):
     assert any(cause in each.description and each.position.line for each in found.causes), found.causes
 
 
+def test_an_order_that_is_only_unsupported_has_that_status(tmp_path):
+    (tmp_path / "manifests").mkdir()
+    site = "class a { $v = 1 } class b { unless defined('$a::v') { notice($settings::all_local) } } include a include b"
+    (tmp_path / "manifests/site.pp").write_text(site)
+    assert command("order", tmp_path, "--node", "n").returncode == 3
+
+
 def test_order_passes_over_tags_and_what_changes_on_every_compile():
     count = iter(range(100))
     site = "class a { include c } class b { include c } class c { notify { 'n': message => tick() } } include a, b"

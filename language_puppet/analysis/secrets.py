@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from language_puppet.analysis.text_search import SHORTEST, Haystack, Needles
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.resource import Resource
 from language_puppet.catalog.rich_data import to_data
@@ -19,7 +20,6 @@ from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import ARRAY, Binary, Hash, Sensitive, Value, decode
 
 REDACTED = "[redacted]"
-_SHORTEST_PART = 4  # shorter text turns up everywhere by chance
 _FIRST_MARK, _MARKS = 0x100000, 0xFFFE  # Unicode's last plane, which is for private use
 _MARK = re.compile(f"[{chr(_FIRST_MARK)}-{chr(_FIRST_MARK + _MARKS)}]")
 
@@ -41,18 +41,22 @@ class Secrets:
 
         That is how a class treats a password that it takes as plain text, and puts into Sensitive content.
         """
-        if type(value) is int and len(str(value)) >= _SHORTEST_PART:
+        if type(value) is int and len(str(value)) >= SHORTEST:
             return str(value) in self._texts
         if not isinstance(value, str):
             return False
-        is_part = len(value) >= _SHORTEST_PART and any(value in text for text in self._texts)
-        return value in self._texts or (is_part and value not in self._open_text)
+        return value in self._texts or (
+            bool(self._texts) and value in self._secret_text and value not in self._open_text
+        )
 
     def marked(self, text: str) -> str:
         """With a character of its own for each secret in it, so that texts still differ where their secrets do."""
-        for number, secret in enumerate(self._longest_first):
-            text = text.replace(secret, chr(_FIRST_MARK + number % _MARKS))
-        return text
+        pieces, done = [], 0
+        for start, end, number in self._needles.found_in(text):
+            if end > done:
+                pieces += [text[done:start], chr(_FIRST_MARK + number % _MARKS)]
+                done = end
+        return "".join(pieces) + text[done:]
 
     def masked(self, text: str) -> str:
         return unmarked(self.marked(text))
@@ -80,16 +84,19 @@ class Secrets:
         return {form for text, is_secret in _leaves(values) if is_secret for form in (text, text.strip()) if form}
 
     @cached_property
-    def _longest_first(self) -> list[str]:
-        texts = {text.strip() for text in self._texts if len(text.strip()) >= _SHORTEST_PART}
-        return sorted(texts, key=lambda text: (-len(text), text))
+    def _needles(self) -> Needles:
+        return Needles(text.strip() for text in self._texts)
 
     @cached_property
-    def _open_text(self) -> str:
+    def _secret_text(self) -> Haystack:
+        return Haystack(self._texts)
+
+    @cached_property
+    def _open_text(self) -> Haystack:
         """Titles, and what the resources that do the work get unmarked."""
         values = [list(attributes_of(each).values()) for each in self._data if not _is_container(each)]
         titles = [each["title"] for each in self._data]
-        return "\0".join(text for text, is_secret in _leaves([titles, values]) if not is_secret)
+        return Haystack(text for text, is_secret in _leaves([titles, values]) if not is_secret)
 
 
 def unmarked(text: str) -> str:
@@ -126,5 +133,5 @@ def _leaves(value: Any, is_secret: bool = False) -> Iterator[tuple[str, bool]]:
         yield from _leaves([item for key, item in value.items() if key not in own], is_secret or kind == "Sensitive")
     elif isinstance(value, list):
         yield from (leaf for item in value for leaf in _leaves(item, is_secret))
-    elif type(value) is str or (type(value) is int and len(str(value)) >= _SHORTEST_PART):
+    elif type(value) is str or (type(value) is int and len(str(value)) >= SHORTEST):
         yield str(value), is_secret

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from language_puppet.cli import options as shared
-from language_puppet.cli.report import counted, harmless, show_error
+from language_puppet.cli.report import counted, exit_status, harmless, show_error
 
 
 @click.command("order")
@@ -29,9 +29,10 @@ def command(directory: str, most: int, form: str, **options: Any) -> None:
     data = shared.node_from(compiler, options)
     with shared.exiting():
         found, compiles, untried = answer(check_order(compiler, options["node"], most=most, **data.read()))
+    status = min((exit_status(each.error) if each.error else 1 for each in found), default=0)
     if form == "json":
         shared.show_json({"dependences": [each.to_data() for each in found], "compiles": compiles, "untried": untried})
-        sys.exit(int(bool(found)))
+        sys.exit(status)
     for each in found:
         click.echo(click.style(harmless(f"{each.container} depends on the order of its includes"), bold=True))
         orders = [
@@ -46,4 +47,4 @@ def command(directory: str, most: int, form: str, **options: Any) -> None:
         click.echo(coloured(change_lines(each.changes)) + "\n" * bool(each.changes))
     left = f"; {counted(untried, 'order')} not tried, so raise --most" if untried else ""
     click.echo(f"{counted(len(found), 'dependence')} on order in {counted(compiles, 'compile')}{left}")
-    sys.exit(int(bool(found)))
+    sys.exit(status)
