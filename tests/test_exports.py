@@ -25,7 +25,7 @@ SCENES = {
         notify { 'n': require => [File['/p'], File[z]] }""",
     ),
     "values": (
-        """@@notify { 'n': message => [1.0, 1e20, undef,
+        """@@notify { 'n': message => [1.0, 1e20, 1e7, 12345678.5, 1e-5, undef,
           {long_key => 1, b => {zz => 1, 'é' => 2, a => 3}}, {1 => 2, [a] => 3},
           {true => 1, undef => 2, '__ptype' => 3},
           /x/, default, Binary('YQ=='), Integer[1], SemVer('1.2.3'), Timestamp('2020-01-01'),
@@ -84,7 +84,7 @@ def unordered_differences(puppets, ours):
 @with_puppet
 @pytest.mark.parametrize("name", SCENES)
 def test_as_puppet_stores_and_collects(name, puppet, remote):
-    local, rows = MemoryStore(), "resources[type, title, exported, parameters, line] { order by type, title }"
+    local, rows = MemoryStore(), "resources[type, title, exported, parameters, line, resource] { order by type, title }"
     exporter, collector = (
         {"files": {"manifests/site.pp": code}, "node": node} for code, node in zip(SCENES[name], "ab")
     )

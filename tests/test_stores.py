@@ -110,6 +110,11 @@ def test_text_stays_text(store):
     assert store.get_facts(db.QEqual(db.FCertname, odd)).unwrap() == ((odd, odd, odd + "\ufffd"),)
 
 
+def test_the_package_inventory_is_no_fact(store):
+    store.replace_facts([("a", {"_puppet_inventory_1": {"packages": []}, "f": 1})]).bind(lambda _: store.commit())
+    assert store.get_facts().unwrap() == (("a", "f", 1),)
+
+
 def test_threads(store):
     def work(node):
         store.replace_facts([(node, {"n": node})]).bind(lambda _: store.commit()).unwrap()
@@ -203,6 +208,13 @@ def test_a_writer_killed_in_mid_commit_loses_nothing(tmp_path):
         assert names(store.get_nodes()) == ["a", "b", "killed0"] and names(store.get_facts(db.QEqual(db.FValue, "web")))
 
 
+def test_a_snapshot_over_a_killed_writers_file_is_whole(tmp_path):
+    subprocess.run([sys.executable, "-c", WRITER, path := shutil.copy(SAMPLE, tmp_path), "killed", "1"])
+    db.snapshot(source := filled(db.MemoryStore()), path)
+    with db.open_store(path) as copy:
+        assert copy.get_nodes(deactivated=True) == source.get_nodes(deactivated=True)
+
+
 def test_two_writers_at_once_lose_nothing(tmp_path):
     writers = [subprocess.Popen([sys.executable, "-c", WRITER, tmp_path / "new", name, "60"]) for name in "xy"]
     assert [each.wait() for each in writers] == [0, 0]
@@ -236,6 +248,29 @@ def test_retries_are_bounded(server):
         assert store.get_nodes().unwrap() == ()
         message = store.get_nodes().failure().message
     assert "503: busy" in message and "hunter2" not in message and len(server.replies) == 1
+
+
+@pytest.mark.parametrize(
+    ("receipt", "cause"),
+    [({"processed": True, "error": "too long"}, "too long"), ({"processed": False, "timed_out": True}, "in the queue")],
+)
+def test_a_command_that_was_taken_is_not_sent_again(server, receipt, cause):
+    server.replies = [(503, json.dumps(receipt).encode())]
+    with db.RemoteStore(server.url) as store:
+        assert cause in store.deactivate_node("a").bind(lambda _: store.commit()).failure().message
+
+
+def test_a_server_that_fails_every_query_is_at_fault_itself(server):
+    server.replies = [(500, b"no database")] * 2
+    assert error_of("Notify <<| |>>", store=db.RemoteStore(server.url)).kind == "store"
+
+
+def test_pages_are_read_again_if_rows_move_between_them(server):
+    pages = [["a", "b"], ["c"], ["b", "c"], ["c"]]  # a goes away after the first
+    rows = [[{"certname": name, "name": "f", "value": 1} for name in page] for page in pages]
+    server.replies = [(200, json.dumps(page).encode()) for page in rows]
+    with db.RemoteStore(server.url, page_size=2) as store:
+        assert names(store.get_facts()) == ["b", "c"] and not server.replies
 
 
 @pytest.mark.parametrize("reply", [(200, b"<html>"), (200, b"{}"), (200, b"[1]"), (404, b""), (302, b"")])

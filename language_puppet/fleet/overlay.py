@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.puppetdb import PuppetDBAPI, RemoteStore, SQLiteStore
-from language_puppet.puppetdb.api import Row
 from language_puppet.puppetdb.commands import Command
 from language_puppet.puppetdb.engine import select
+from language_puppet.puppetdb.entities import Row, is_active, key_of
 
 
 class Overlay(PuppetDBAPI):
@@ -47,10 +46,13 @@ class Overlay(PuppetDBAPI):
 
     def rows(self, entity: str, equalities: Mapping[str, Any]) -> Iterable[Row]:
         """Many nodes' queries differ only in a title or a tag, and can share the rows."""
-        return self._kept(entity, json.dumps({name: value for name, value in equalities.items() if name != "title"}))
+        return self._kept(entity, **{name: value for name, value in equalities.items() if name != "title"})
 
-    def _merged_rows(self, entity: str, key: str) -> list[Row]:
-        equalities = {name: value for name, value in json.loads(key).items() if name in _NARROWED_BY[entity]}
+    @cached_property
+    def _inactive(self) -> set[str]:
+        return {row["certname"] for row in self._base.rows("nodes", {}) if not is_active(row)}
+
+    def _merged_rows(self, entity: str, **equalities: Any) -> list[Row]:
         own, stored = list(self._scratch.rows(entity, equalities)), self._base.rows(entity, equalities)
         if entity == "nodes":
             merged = {row["certname"]: row for row in stored}
@@ -59,16 +61,9 @@ class Overlay(PuppetDBAPI):
                 merged[row["certname"]] = merged.get(row["certname"], row) | known
             rows = list(merged.values())
         else:
+            # A deactivated node's old exports must not come back just because some manifest asked for facts.
             part = "catalog_timestamp" if entity == "resources" else "facts_timestamp"
             nodes = self._scratch.rows("nodes", equalities) if stored else ()
-            replaced = {row["certname"] for row in nodes if row[part]}
+            replaced = {row["certname"] for row in nodes if row[part] or row["certname"] in self._inactive}
             rows = own + [row for row in stored if row["certname"] not in replaced]
-        return sorted(rows, key=lambda row: [row.get(name, "") for name in ("certname", "type", "title", "name")])
-
-
-_NARROWED_BY = {
-    "nodes": ("certname",),
-    "inventory": ("certname",),
-    "facts": ("certname", "name"),
-    "resources": ("certname", "type", "exported"),
-}
+        return sorted(rows, key=lambda row: key_of(entity, row))

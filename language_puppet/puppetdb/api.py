@@ -8,23 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
-from returns.result import safe
+from returns.result import Result, safe
 
 from language_puppet.catalog import query as q
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier
 from language_puppet.catalog.wire import WireCatalog
 from language_puppet.errors import Position, PuppetError
 from language_puppet.puppetdb.commands import Command, catalog_command, facts_command
+from language_puppet.puppetdb.entities import ANY_STATE, Row, is_active, key_of
 from language_puppet.values.model import Value, from_python
 
-Row = dict[str, Any]
-ANY_STATE = ["=", "node_state", "any"]
-ROW_ORDER = {
-    "nodes": ("certname",),
-    "inventory": ("certname",),
-    "facts": ("certname", "name"),
-    "resources": ("certname", "type", "title"),
-}
 _as_result = safe((PuppetError,))
 
 
@@ -109,7 +102,7 @@ class PuppetDBAPI(ABC):
         return self.select(query)
 
     def _sorted(self, entity: str, condition: list[Any]) -> list[Row]:
-        return sorted(self.select_all(entity, condition), key=lambda row: [row[key] for key in ROW_ORDER[entity]])
+        return sorted(self.select_all(entity, condition), key=lambda row: key_of(entity, row))
 
     @_as_result
     def get_facts(self, query: q.Query[q.FactField] = q.QEmpty) -> tuple[PFactInfo, ...]:
@@ -126,12 +119,10 @@ class PuppetDBAPI(ABC):
     def get_resources(self, query: q.Query[q.ResourceField] = q.QEmpty) -> tuple[Resource, ...]:
         return tuple(map(_resource, self._sorted("resources", query.to_data())))
 
-    def get_resources_of_node(self, node: str, query: q.Query[q.ResourceField] = q.QEmpty) -> Any:
+    def get_resources_of_node(
+        self, node: str, query: q.Query[q.ResourceField] = q.QEmpty
+    ) -> Result[tuple[Resource, ...], PuppetError]:
         return self.get_resources(q.QAnd([q.QEqual(q.RCertname, node), query]))
-
-
-def is_active(node: Row) -> bool:
-    return not (node["deactivated"] or node["expired"])
 
 
 def _node(row: Row) -> PNodeInfo:

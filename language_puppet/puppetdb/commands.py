@@ -6,13 +6,14 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from language_puppet.catalog.wire import WireCatalog, stringified
 from language_puppet.errors import PuppetError
 from language_puppet.values.model import from_python
 
+_PACKAGE_INVENTORY = "_puppet_inventory_1"  # a fact that Puppet's client takes out
 _NOT_IN_POSTGRES = re.compile(r"\\\\|\\u0000|[\ud800-\udfff]")
 
 
@@ -44,7 +45,9 @@ def catalog_command(catalog: WireCatalog) -> Command:
 
 def facts_command(node: str, facts: Mapping[str, Any], environment: str) -> Command:
     try:
-        return Command("replace_facts", node, environment, packed(stringified(from_python(facts))))
+        values = stringified(from_python(facts))
+        values.pop(_PACKAGE_INVENTORY, None)
+        return Command("replace_facts", node, environment, packed(values))
     except PuppetError as error:
         raise error.about(f"the facts of {node}") from None
 
@@ -55,23 +58,15 @@ def packed(data: Any) -> bytes:
         text = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except ValueError:
         raise PuppetError("a store cannot hold NaN or Infinity") from None
-    if "\\u0000" in text or not text.isascii():
-        text = _NOT_IN_POSTGRES.sub(lambda found: found[0] if found[0] == "\\\\" else "\ufffd", text)
-    return zlib.compress(text.encode(), 1)
+    return zlib.compress(storable(text).encode(), 1)
 
 
-def unpacked(data: bytes) -> Any:
-    """As it comes back from PostgreSQL: shorter keys first, and no exponent in a large number."""
-    return json.loads(zlib.decompress(data), object_pairs_hook=_in_postgres_order, parse_float=_number)
+def unpacked(data: bytes, load: Callable[[bytes], Any] = json.loads) -> Any:
+    return load(zlib.decompress(data))
 
 
-def _in_postgres_order(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    return dict(sorted(pairs, key=lambda pair: (len(pair[0].encode()), pair[0])))
-
-
-def _number(text: str) -> float:
-    if "e+" not in text:
-        return float(text)
-    from decimal import Decimal
-
-    return int(Decimal(text))
+def storable(text: str) -> str:
+    """JSON, with a replacement for each character that PostgreSQL cannot hold."""
+    if "\\u0000" not in text and text.isascii():
+        return text
+    return _NOT_IN_POSTGRES.sub(lambda found: found[0] if found[0] == "\\\\" else "\ufffd", text)

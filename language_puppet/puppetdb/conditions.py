@@ -7,133 +7,142 @@ import operator
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from language_puppet.errors import PuppetError, unsupported
-from language_puppet.puppetdb.api import Row
-from language_puppet.puppetdb.sqlite import NODE_FIELDS
+from language_puppet.puppetdb import jsonb
+from language_puppet.puppetdb.entities import FIELDS, Row, beyond
+from language_puppet.puppetdb.patterns import matcher
 
 Test = Callable[[Any], bool | None]
-MISSING: Any = object()
+MISSING: Any = object()  # SQL's NULL in a field of JSON, where None is JSON's null
 _ORDERINGS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
-_SEGMENT = re.compile(r'\."([^"]*)"|\.([^."\[(]+)|\[(\d+)\]')
-_REGEXP_PIECE = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?\w*.|[*+?}]\+|\*\*\*|\$", re.DOTALL)
-
-FIELDS = {
-    "nodes": NODE_FIELDS,
-    "facts": ["certname", "environment", "name", "value"],
-    "inventory": ["certname", "timestamp", "environment", "facts", "trusted"],
-    "resources": "certname environment exported file line parameters resource tags title type".split(),
-}
+_STEP = re.compile(r'\.(?:"([^"\[\\]+)"|(?!match\()([^."\[]+)(?:\[([0-9]{1,9})\])?)')
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:\d\d)?| \d\d:\d\d:\d\d)?")
 _KINDS = {
-    **dict.fromkeys(["deactivated", "expired", "timestamp"], "time"),
-    **dict.fromkeys(["catalog_timestamp", "facts_timestamp", "report_timestamp"], "time"),
+    **dict.fromkeys(["expired", "timestamp", "catalog_timestamp", "facts_timestamp", "report_timestamp"], "time"),
     **dict.fromkeys(["exported", "latest_report_noop", "latest_report_noop_pending"], "boolean"),
     **dict.fromkeys(["facts", "trusted", "parameters"], "object"),
-    **{"latest_report_corrective_change": "boolean", "line": "number", "tags": "tags", "value": "json"},
+    "deactivated": "mark",  # a time, but PuppetDB can only tell whether it is there
+    "latest_report_corrective_change": "boolean",
+    "line": "number",
+    "tags": "tags",
+    "value": "json",
 }
-_LITERALS: dict[str, tuple[type, ...]] = {"boolean": (bool,), "number": (int, float), "text": (str,), "tags": (str,)}
 
 
-def beyond(part: Any) -> PuppetError:
-    return unsupported(f"without a real PuppetDB, {json.dumps(part)} in a query")
+class Field(NamedTuple):
+    """`path` leads into the JSON of `column`, by keys and by indexes."""
+
+    column: str
+    kind: str
+    path: tuple[str | int, ...] = ()
+
+    @property
+    def is_indexed(self) -> bool:
+        return int in map(type, self.path)
+
+    def read(self, row: Row, digits_are_indexes: bool = False) -> Any:
+        value = row[self.column]
+        for step in self.path:
+            if isinstance(step, int) or (digits_are_indexes and isinstance(value, list) and _is_digits(step)):
+                items = value if isinstance(value, list) else [] if isinstance(value, dict) else [value]
+                value = items[int(step)] if int(step) < len(items) else MISSING
+            else:
+                value = value.get(step, MISSING) if isinstance(value, dict) else MISSING
+        return value
 
 
-def field_of(entity: str, name: Any) -> tuple[Callable[[Row], Any], str]:
-    """How to read a field from a row, and its kind. A dotted one is MISSING where it leads nowhere."""
-    root, dot, rest = ("tags" if name == "tag" else name).partition(".") if isinstance(name, str) else ("", "", "")
-    kind = _KINDS.get(root, "text")
-    if root not in FIELDS[entity] or (dot and (kind != "object" or _SEGMENT.sub("", dot + rest))):
+def field_of(entity: str, name: Any) -> Field:
+    column, dot, rest = name.partition(".") if isinstance(name, str) else ("", "", "")
+    kind = _KINDS.get(column, "text")
+    if column not in FIELDS[entity] or (dot and (kind != "object" or _STEP.sub("", dot + rest))):
         raise beyond(name)
-    if not dot:
-        return operator.itemgetter(root), kind
-    path = [int(index) if index else quoted or plain for quoted, plain, index in _SEGMENT.findall(dot + rest)]
-    return lambda row: _dig(row[root], path), "indexed" if int in map(type, path) else "dotted"
+    path: list[str | int] = []
+    for quoted, plain, index in _STEP.findall(dot + rest):
+        path += [quoted or plain, int(index)] if index else [quoted or plain]
+    return Field("facts", kind, (column, *path)) if column == "trusted" else Field(column, kind, tuple(path))
 
 
-def _dig(value: Any, path: list[Any]) -> Any:
-    for step in path:
-        if isinstance(value, list) and str(step).isdigit() and int(step) < len(value):
-            value = value[int(step)]
-        elif isinstance(value, dict) and step in value:
-            value = value[step]
-        else:
-            return MISSING
-    return value
-
-
-def comparison(symbol: str, kind: str, literal: Any) -> Test:
-    """A test of a field's value. `kind` is as `field_of` gives it, or 'parameter' for ["parameter", NAME]."""
-    if symbol == "null?" and type(literal) is bool and kind not in ("json", "parameter"):
-        return lambda value: None if value is MISSING else (value is None) == literal
-    if kind in ("json", "dotted", "indexed", "parameter"):
-        return _on_json(symbol, kind, literal)
-    if kind == "time" and symbol in ("=", *_ORDERINGS):
-        moment, compare = _moment(literal), _ORDERINGS.get(symbol, operator.eq)
-        return lambda value: value and compare(_moment(value), moment)
-    if type(literal) not in _LITERALS.get(kind, ()):
-        raise beyond([symbol, literal])
-    test: Test
-    if symbol == "~" and kind in ("text", "tags"):
-        test = _matcher(literal, re.IGNORECASE if kind == "tags" else 0)
-    elif symbol == "=":
-        test = (literal.lower() if kind == "tags" else literal).__eq__ if kind != "number" else lambda n: n == literal
-    elif symbol in _ORDERINGS and kind == "number":
-        test = lambda number: _ORDERINGS[symbol](number, literal)  # noqa: E731
+def comparison(entity: str, symbol: str, name: str, literal: Any, negate: bool = False) -> Test:
+    """A test of a row."""
+    if name == "tag" and isinstance(literal, str):
+        name, literal = "tags", literal.lower()
+    field = field_of(entity, name)
+    if symbol == "null?" and type(literal) is bool and field.kind != "json" and not field.is_indexed:
+        test: Test | None = lambda value: (value is None) == literal  # noqa: E731
+    elif "." in name and symbol in _ORDERINGS and _is_number(literal):
+        test = lambda value: _ORDERINGS[symbol](jsonb.order_against(value, literal), 0)  # noqa: E731
     else:
-        raise beyond([symbol, literal])
-    return (
-        (lambda tags: any(map(test, tags))) if kind == "tags" else lambda value: None if value is None else test(value)
-    )
+        test = _on_value(symbol, "json" if "." in name else field.kind, literal)
+    if not test or [symbol, name, literal] == ["=", "type", "any"]:  # PuppetDB drops that one from a query
+        raise beyond([symbol, name, literal])
+
+    # PuppetDB has three ways to follow a path, which differ where it leads nowhere.
+    is_lookup = symbol == "=" and not field.is_indexed
+    missing = False if is_lookup and not any(map(_is_digits, field.path)) else None
+    needs_first_key = bool(field.path) and not is_lookup and symbol != "null?"
+
+    def of_row(row: Row) -> bool | None:
+        if needs_first_key and field.path[0] not in row[field.column]:
+            return False  # when negated too, as before PuppetDB 8.4.1
+        value = field.read(row, digits_are_indexes=is_lookup)
+        verdict = missing if value is MISSING else test(value)
+        return None if verdict is None else verdict != negate
+
+    return of_row
 
 
-def _on_json(symbol: str, kind: str, literal: Any) -> Test:
-    absent = None if kind in ("dotted", "indexed") else False
-    if kind == "parameter":
-        if symbol != "=":
-            raise beyond([symbol, ["parameter"]])
-        wanted = json.dumps(literal, sort_keys=True)
-        return lambda value: value is not MISSING and json.dumps(value, sort_keys=True) == wanted
-    if symbol == "=" and isinstance(literal, (str, int, float)):
-        unknown = MISSING if kind == "indexed" else object()
-        return lambda value: (
-            None if value is unknown else value == literal and (type(value) is bool) == (type(literal) is bool)
-        )
-    if symbol == "~" and isinstance(literal, str):
-        matches = _matcher(literal, 0)
-        return lambda value: absent if value is MISSING or value is None else matches(_text(value))
-    if symbol in _ORDERINGS and type(literal) in (int, float):
-        compare = _ORDERINGS[symbol]
-        return lambda value: absent if value is MISSING else type(value) in (int, float) and compare(value, literal)
-    raise beyond([symbol, literal])
+def parameter_comparison(name: str, literal: Any) -> Test:
+    """For ["=", ["parameter", NAME], ...], which compares the text of the JSON, so that 1 is not 1.0."""
+    wanted = json.dumps(literal, sort_keys=True)
+    if json.dumps(jsonb.loaded(wanted.encode()), sort_keys=True) != wanted:  # a row no longer shows such a Float
+        raise beyond(literal)
+    return lambda row: name in row["parameters"] and json.dumps(row["parameters"][name], sort_keys=True) == wanted
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _on_value(symbol: str, kind: str, literal: Any) -> Test | None:
+    compare = operator.eq if symbol == "=" else _ORDERINGS.get(symbol)
+    match kind, symbol, literal:
+        case ("text", "=", str()) | ("boolean", "=", bool()):
+            return lambda value: None if value is None else value == literal
+        case "text", "~", str():
+            matches = matcher(literal)
+            return lambda text: text is not None and matches(text)
+        case "tags", "=", str():
+            return lambda tags: literal in tags
+        case "tags", "~", str():
+            matches = matcher(literal)
+            return lambda tags: any(map(matches, tags))
+        case "number", _, _ if compare and _is_number(literal):
+            return lambda number: None if number is None else compare(number, literal)
+        case "time", _, str() if compare:
+            moment = _moment(literal)
+            return lambda text: text and compare(_moment(text), moment)
+        case "json", "=", str() | int() | float():
+            return lambda value: _is_same(value, literal)
+        case "json", "~", str():
+            matches = matcher(literal)
+            return lambda value: None if value is None else matches(jsonb.text_of(value))
+        case "json", _, _ if compare and _is_number(literal):
+            return lambda value: _is_number(value) and compare(value, literal)
+    return None
 
 
-def _moment(text: Any) -> datetime:
+def _is_digits(step: str | int) -> bool:
+    return isinstance(step, str) and step.isascii() and step.isdigit()
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _is_same(value: Any, literal: Any) -> bool:
+    return bool(value == literal) and (type(value) is bool) == (type(literal) is bool)
+
+
+def _moment(text: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(text)
-    except (TypeError, ValueError):
+        moment = datetime.fromisoformat(text if _MOMENT.fullmatch(text) else "")
+    except ValueError:
         raise beyond(text) from None
     return moment.replace(tzinfo=moment.tzinfo or UTC)
-
-
-def _matcher(pattern: str, flags: int) -> Test:
-    """PostgreSQL's regular expressions, as far as Python's mean the same."""
-
-    def respelled(found: re.Match[str]) -> str:
-        piece = found[0]
-        is_shared = piece in ("(?:", "(?=", "(?!") or (piece == "(?i)" and not found.start())
-        if piece[0] in "\\[":
-            is_shared = not re.search(r"\[[:.=]|\\[^\WdswDSWAZnrt]", piece)
-        if not is_shared and piece != "$":
-            raise beyond(pattern)
-        return r"\Z" if piece == "$" else piece
-
-    try:
-        search = re.compile(_REGEXP_PIECE.sub(respelled, pattern), flags | re.DOTALL).search
-    except re.error:
-        raise beyond(pattern) from None
-    return lambda text: search(text) is not None

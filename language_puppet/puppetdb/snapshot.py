@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 from language_puppet.catalog.wire import WireCatalog
 from language_puppet.errors import PuppetError
-from language_puppet.puppetdb.api import PuppetDBAPI, Row
+from language_puppet.puppetdb.api import PuppetDBAPI
 from language_puppet.puppetdb.commands import Command, catalog_command, facts_command
+from language_puppet.puppetdb.entities import Row
 from language_puppet.puppetdb.sqlite import SQLiteStore
 
 _RESOURCE_FIELDS = ("type", "title", "exported", "tags", "parameters", "file", "line")
@@ -24,6 +26,7 @@ def snapshot(source: PuppetDBAPI, path: str | os.PathLike[str]) -> int:
             with SQLiteStore(f"{scratch}/store", create=True) as copy:
                 copy.apply(command for node in nodes for command in _copy_of(source, node))
             os.replace(f"{scratch}/store", path)
+            Path(f"{path}-journal").unlink(missing_ok=True)  # or a killed writer's change is undone in the new file
     except OSError as fault:
         raise PuppetError(f"{path} cannot be written: {fault.strerror}", kind="store") from None
     return len(nodes)

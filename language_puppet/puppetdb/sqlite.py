@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import time
 import zlib
@@ -13,8 +11,10 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from language_puppet.errors import PuppetError
-from language_puppet.puppetdb.api import PuppetDBAPI, Row
+from language_puppet.puppetdb import jsonb
+from language_puppet.puppetdb.api import PuppetDBAPI
 from language_puppet.puppetdb.commands import Command, packed, unpacked
+from language_puppet.puppetdb.entities import FIELDS, Row
 
 if TYPE_CHECKING:
     import sqlite3
@@ -32,10 +32,6 @@ _SCHEMA = (
     f"pragma application_id = {_APPLICATION}",
     f"pragma user_version = {FORMAT}",
 )
-NODE_FIELDS = """deactivated latest_report_hash facts_environment cached_catalog_status report_environment
-    latest_report_corrective_change catalog_environment facts_timestamp latest_report_noop expired
-    latest_report_noop_pending report_timestamp certname catalog_timestamp latest_report_job_id
-    latest_report_status""".split()
 
 
 class SQLiteStore(PuppetDBAPI):
@@ -140,7 +136,7 @@ def _check_format(connection: sqlite3.Connection) -> None:
 
 def _apply(connection: sqlite3.Connection, command: Command, now: str) -> None:
     name = command.certname
-    row = _nodes(connection, name).get(name) or dict.fromkeys(NODE_FIELDS) | {"certname": name}
+    row = _nodes(connection, name).get(name) or dict.fromkeys(FIELDS["nodes"]) | {"certname": name}
     if command.name == "describe_node":
         row.update(command.node_row or {})
     elif command.name == "deactivate_node":
@@ -163,7 +159,7 @@ def _matching(connection: sqlite3.Connection, table: str, **wanted: Any) -> Any:
 
 
 def _nodes(connection: sqlite3.Connection, certname: str | None) -> dict[str, Row]:
-    stored = {name: json.loads(zlib.decompress(row)) for name, row in _matching(connection, "nodes", certname=certname)}
+    stored = {name: unpacked(row) for name, row in _matching(connection, "nodes", certname=certname)}
     if any(name != row["certname"] for name, row in stored.items()):
         raise ValueError("it is damaged")
     return stored
@@ -177,14 +173,16 @@ def _rows(connection: sqlite3.Connection, entity: str, equalities: Mapping[str, 
         wanted = {"certname": certname, "type": equalities.get("type"), "exported": equalities.get("exported")}
         for name, type_name, exported, members in _matching(connection, "resources", **wanted):
             environment = _node_of(connection, name)["catalog_environment"]
-            for each in unpacked(members):
+            for sent, each in zip(unpacked(members), unpacked(members, jsonb.loaded)):
                 if (each["type"], each["exported"]) != (type_name, exported):
                     raise ValueError("it is damaged")
                 if equalities.get("title", each["title"]) == each["title"]:
-                    yield _resource_row(name, environment, each)
+                    digest = jsonb.digest([sent["type"], sent["title"], sent["parameters"]])
+                    each |= {"resource": digest, "environment": environment, "certname": name}
+                    yield {field: each.get(field) for field in FIELDS["resources"]}
     else:
         for name, data in _matching(connection, "factsets", certname=certname):
-            node, facts = _node_of(connection, name), unpacked(data)
+            node, facts = _node_of(connection, name), unpacked(data, jsonb.loaded)
             own = {"environment": node["facts_environment"]}
             if entity == "facts":
                 yield from ({"certname": name, **own, "name": key, "value": value} for key, value in facts.items())
@@ -197,17 +195,3 @@ def _node_of(connection: sqlite3.Connection, name: str) -> Row:
     if row := _nodes(connection, name).get(name):
         return row
     raise ValueError("it is damaged")
-
-
-def _resource_row(certname: str, environment: str, resource: Row) -> Row:
-    """The fields are in PuppetDB's order, and `resource` is the digest that it gives."""
-    identity = [resource["type"], resource["title"], resource["parameters"]]
-    text = json.dumps(identity, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
-    return {
-        **{name: resource.get(name) for name in ("tags", "file", "type", "title", "line")},
-        "resource": hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest(),
-        "environment": environment,
-        "certname": certname,
-        "parameters": resource["parameters"],
-        "exported": resource["exported"],
-    }

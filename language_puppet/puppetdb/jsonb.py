@@ -1,0 +1,66 @@
+"""What becomes of JSON in PuppetDB, where Java writes it anew and PostgreSQL keeps it as `jsonb`."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(?P<float>-?\d+[.e][\de+-]+)|\d+')
+_ESCAPE = re.compile(r"\\u....|\\.")
+
+
+def loaded(text: bytes) -> Any:
+    """As it comes back: shorter keys first, and a large whole Float as an Integer."""
+    return json.loads(text, object_pairs_hook=_shorter_keys_first, parse_float=_number)
+
+
+def text_of(value: Any) -> str:
+    """What a regular expression is matched against."""
+    return value if isinstance(value, str) else _with_floats(_in_postgres, json.dumps(value, ensure_ascii=False))
+
+
+def digest(value: Any) -> str:
+    text = _with_floats(_in_java, json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":")))
+    if "\\u00" in text:
+        text = _ESCAPE.sub(lambda found: found[0][:2] + found[0][2:].upper(), text)
+    return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
+
+
+def order_against(value: Any, number: float) -> int:
+    """-1, 0 or 1. Values of different types are ordered by their types."""
+    if type(value) in (int, float):
+        return int(value > number) - int(value < number)
+    return -1 if value is None or value == [] or isinstance(value, str) else 1
+
+
+def _shorter_keys_first(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    return dict(sorted(pairs, key=lambda pair: (len(pair[0].encode()), pair[0])))
+
+
+def _with_floats(written: Callable[[float], str], text: str) -> str:
+    return _TOKEN.sub(lambda found: written(float(found[0])) if found["float"] else found[0], text)
+
+
+def _number(text: str) -> float:
+    return json.loads(_in_postgres(float(text)))  # type: ignore[no-any-return]
+
+
+def _in_java(number: float) -> str:
+    if not number or 1e-3 <= abs(number) < 1e7:
+        return repr(number)
+    from decimal import Decimal
+
+    digits, exponent = f"{Decimal(repr(number)).normalize():E}".split("E")
+    return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"
+
+
+def _in_postgres(number: float) -> str:
+    """It has no exponents, and no negative zero."""
+    if "E" not in (text := _in_java(number or 0.0)):
+        return text
+    from decimal import Decimal
+
+    return f"{Decimal(text):f}"
