@@ -1,6 +1,8 @@
 import json
+import multiprocessing
 import os
 import signal
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from xml.etree import ElementTree
@@ -105,6 +107,59 @@ def test_a_dead_worker_costs_only_the_node_that_killed_it(tmp_path, is_given):
     assert titles(tmp_path)["d"] == ["d", "a", "c"]
 
 
+def process_id(compiler, reader, run):
+    return os.getpid()
+
+
+def test_a_death_leaves_the_other_workers_as_they_are():
+    seen, nodes = {}, {f"n{number:02}": {"n": number} for number in range(40)}
+    before = set()
+
+    def note(*_):
+        before.update(before or {each.pid for each in multiprocessing.active_children()})
+
+    options = {"examine": process_id, "consume": seen.__setitem__, "progress": note, "jobs": 3}
+    fleet("if $n == 20 { die() }", None, nodes, functions={"die": die}, **options)
+    assert len(seen) == 39 and len(set(seen.values()) - before) <= 1
+
+
+def die_once(path):
+    if not os.path.exists(path):
+        open(path, "w").close()
+        die()
+
+
+def test_a_lone_worker_that_dies_by_chance_costs_nothing(tmp_path):
+    assert fleet(f"once('{tmp_path}/died')", None, functions={"once": die_once}, jobs=1).is_fine
+
+
+def test_a_failed_run_withdraws_its_tasks_from_an_executor_that_was_given():
+    started, is_over = [], threading.Event()
+
+    def hold(compiler, reader, run):
+        started.append(reader.node.name)
+        assert reader.node.name == "a" or is_over.wait(30)
+
+    with ThreadPoolExecutor(1) as threads:
+        with pytest.raises(ZeroDivisionError):
+            fleet("", None, executor=threads, examine=hold, progress=lambda *_: 1 / 0)
+        is_over.set()
+    assert started in (["a"], ["a", "b"])
+
+
+def test_a_deactivated_node_that_fails_stays_out_whatever_is_asked(tmp_path):
+    stored(store := MemoryStore(), "@@notify { 'old': }", "a")
+    store.deactivate_node("a").bind(lambda _: store.commit()).unwrap()
+    fleet(f"puppetdb_query('nodes {{}}') if $n == 0 {{ fail() }}\n{EVERYONE}", tmp_path, store=store)
+    assert titles(tmp_path)["b"] == ["b", "c", "d"]
+
+
+@pytest.mark.needs("$PUPPETDB_FOLDER")
+def test_a_query_that_fails_in_postgresql_costs_only_its_node(remote):
+    report = fleet("""if $n == 1 { puppetdb_query('resources { line in [1] }') }""", None, store=remote)
+    assert [(error.kind, nodes) for error, nodes in report.errors()] == [("evaluation", ["b"])]
+
+
 def die_while_sending(compiler, reader, run):
     def half(pipe, data):
         os.write(pipe.fileno(), len(data).to_bytes(4) + bytes(data[:10]))
@@ -168,13 +223,47 @@ def test_a_name_cannot_lead_out_of_the_folder(tmp_path):
     assert "cannot be that of a file" in result.failure().message and not list(tmp_path.iterdir())
 
 
-def test_on_dask(repo):
+def dask_cluster(workers, threads):
     from distributed import LocalCluster
 
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    return LocalCluster(n_workers=workers, threads_per_worker=threads, host="127.0.0.1", dashboard_address=None)
+
+
+def test_on_dask(repo):
+    with dask_cluster(2, 1) as cluster:
         done = command(
             "fleet", ".", "--facts-dir", "facts", "--out", "out", "--scheduler", cluster.scheduler_address, cwd=repo
         )
         assert "2 compiled, 3 failed" in done.stdout and titles(repo / "out") == {"a": ["a", "b"], "b": ["b", "a"]}
         with cluster.get_client() as client:
             assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) == 7
+
+
+def test_on_dask_with_threads_and_pure_tasks_a_death_costs_only_its_node(tmp_path):
+    import dask
+
+    def kill():  # local, so that it is sent whole
+        os.kill(os.getpid(), 9)
+
+    site = f"if $n == 0 {{ die() }}\n{EVERYONE}"
+    at_first_death = dask.config.set({"distributed.scheduler.allowed-failures": 0})
+    with at_first_death, dask_cluster(1, 2) as cluster, cluster.get_client() as client:
+        report = fleet(site, tmp_path, functions={"die": kill}, executor=client.get_executor())
+    assert [(error.message, nodes) for error, nodes in report.errors()] == [
+        ("the worker that compiled this node died", ["a"])
+    ]
+    assert titles(tmp_path)["d"] == ["d", "b", "c"]
+
+
+def test_a_run_outlives_its_dask_client(tmp_path):
+    with dask_cluster(1, 1) as cluster, cluster.get_client() as client:
+        report = fleet(RELAY, tmp_path, executor=client.get_executor(), progress=lambda *_: client.close())
+    assert report.is_fine and titles(tmp_path, "Baton")["d"] == ["to 3"]
+
+
+def test_a_worker_that_lacks_the_environment_says_so(tmp_path):
+    (tmp_path / "here").mkdir()
+    compiler = Compiler(tmp_path / "here")
+    (tmp_path / "here").rmdir()
+    [(error, nodes)] = compile_fleet(compiler, NODES).unwrap().errors()
+    assert str(error) == f"{tmp_path}/here: there is no such folder" and nodes == NAMES

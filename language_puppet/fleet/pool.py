@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
@@ -11,67 +12,76 @@ from language_puppet.fleet.processes import LocalProcesses
 from language_puppet.fleet.report import NodeResult
 from language_puppet.fleet.worker import Attempt, Task, attempt
 
-_AHEAD = 3  # tasks for each worker, so that none waits for us
+_AHEAD = 3  # tasks for each worker: it takes the next from the executor's queue while we are busy with a result
 
 
 class Pool:
-    """An executor that breaks is replaced by local processes. One that was given is never shut down."""
+    """An executor that was given is never shut down. If it breaks, local processes do the rest."""
 
     def __init__(self, executor: Executor | None, jobs: int) -> None:
         self._given, self._jobs = executor, jobs
         self._executor = executor or LocalProcesses(jobs)
+        self._running: dict[Future[Attempt], Task] = {}
 
     def close(self) -> None:
+        for future in self._running:
+            future.cancel()
         if self._executor is not self._given:
-            self._executor.shutdown(cancel_futures=True)
+            self._executor.shutdown()
 
     def attempts(self, waiting: deque[str], task_of: Callable[[str], Task]) -> Iterator[Attempt]:
-        """Until `waiting`, to which the caller may add, is empty."""
-        running: dict[Future[Attempt], Task] = {}
-        while waiting or running:
-            while waiting and len(running) < self._jobs * _AHEAD:
-                node = waiting.popleft()
+        """Until `waiting`, to which the caller may add, is empty.
+
+        A dead worker can take several tasks with it. Each is tried again at the end, and is at fault if it dies alone.
+        """
+        suspects: deque[str] = deque()
+        while waiting or suspects or self._running:
+            is_alone = not (waiting or self._running)
+            names, room = (suspects, 1) if is_alone else (waiting, self._jobs * _AHEAD)
+            while names and len(self._running) < room:
+                node = names.popleft()
                 try:
-                    task = task_of(node)
+                    self._submit(task_of(node)._replace(is_alone=is_alone))
                 except PuppetError as error:
                     if error.kind == "store":
                         raise
                     yield Attempt(NodeResult(node, error))
+            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                task = self._running.pop(future)
+                if _is_lost(future):
+                    self._recover(future)
+                if _is_lost(future) and not task.is_alone:
+                    suspects.append(task.node)
                 else:
-                    running[self._submit(task)] = task
-            done = wait(running, return_when=FIRST_COMPLETED).done
-            if any(map(_is_lost, done)):
-                done = wait(running).done
-                self._replace_executor()
-            for future in done:
-                task = running.pop(future)
-                yield self._alone(task) if _is_lost(future) else _outcome(task, future)
+                    yield _outcome(task, future)
 
-    def _submit(self, task: Task) -> Future[Attempt]:
+    def _submit(self, task: Task) -> None:
         try:
-            return self._executor.submit(attempt, task)
-        except BrokenExecutor as fault:
-            lost: Future[Attempt] = Future()
-            lost.set_exception(fault)
-            return lost
+            future = self._executor.submit(attempt, task)
+        except Exception as fault:  # each kind of executor has its own way to say that it is closed
+            future = Future()
+            future.set_exception(BrokenExecutor(fault))
+        self._running[future] = task
 
-    def _replace_executor(self) -> None:
-        self.close()
-        self._executor = LocalProcesses(self._jobs)
-
-    def _alone(self, task: Task) -> Attempt:
-        """A dead worker can take other tasks with it. Only the one that kills a worker on its own is at fault."""
-        if _is_lost(future := self._submit(task)):
-            self._replace_executor()
-        return _outcome(task, future)
+    def _recover(self, lost: Future[Attempt]) -> None:
+        if isinstance(self._executor, LocalProcesses):
+            self._executor.replace_the_dead()
+        elif not _was_killed_on_dask(lost):
+            self._jobs = min(self._jobs, os.cpu_count() or 1)
+            self._executor = LocalProcesses(self._jobs)
 
 
 def _is_lost(future: Future[Attempt]) -> bool:
-    return future.cancelled() or isinstance(future.exception(), BrokenExecutor)
+    return future.cancelled() or isinstance(future.exception(), BrokenExecutor) or _was_killed_on_dask(future)
+
+
+def _was_killed_on_dask(future: Future[Attempt]) -> bool:
+    """Dask starts new workers itself, but blames a death on the tasks that only waited there too."""
+    return not future.cancelled() and type(future.exception()).__name__ == "KilledWorker"
 
 
 def _outcome(task: Task, future: Future[Attempt]) -> Attempt:
-    if _is_lost(future) or type(future.exception()).__name__ == "KilledWorker":
+    if _is_lost(future):
         cause = "the worker that compiled this node died"
     elif future.exception():
         cause = f"a worker failed: {future.exception()!r}"

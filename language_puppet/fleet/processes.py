@@ -15,47 +15,68 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any
 
+_starting = threading.Lock()  # or one worker could inherit another's end of its pipe, and hide that one's death
+
 
 class LocalProcesses(ThreadPoolExecutor):
-    """Each worker has a pipe of its own, and a thread here waits on it.
+    """Each worker has a pipe of its own, and a thread here waits on it. A death fails only that worker's task.
 
     The workers of a `ProcessPoolExecutor` share one pipe, and it hangs for ever if one dies while it sends a result.
     """
 
     def __init__(self, jobs: int) -> None:
         super().__init__(jobs)
-        self._processes = []
+        self._processes: dict[Connection, multiprocessing.Process] = {}
         self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._dead: SimpleQueue[Connection] = SimpleQueue()
         for _ in range(jobs):
+            self._start()
+
+    def _start(self) -> None:
+        with _starting:
             ours, its = multiprocessing.Pipe()
             with its:
-                self._processes.append(multiprocessing.Process(target=_serve, args=[its], daemon=True))
-                self._processes[-1].start()
-            self._idle.put(ours)
+                (process := multiprocessing.Process(target=_serve, args=[its], daemon=True)).start()
+        self._processes[ours] = process
+        self._idle.put(ours)
+
+    def replace_the_dead(self) -> None:
+        """Call it after a `BrokenExecutor`. A thread of ours must not fork, as the caller may hold any lock then."""
+        while not self._dead.empty():
+            with self._dead.get() as pipe:
+                _end(self._processes.pop(pipe))
+            self._start()
 
     def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         return super().submit(self._call, fn, args, kwargs)
 
     def _call(self, *task: Any) -> Any:
         pipe = self._idle.get()
+        home = self._idle
         try:
             pipe.send(task)
             value, fault = pipe.recv()
         except (EOFError, OSError):
+            home = self._dead
             raise BrokenExecutor("a worker has died") from None
         finally:
-            self._idle.put(pipe)
+            home.put(pipe)
         if fault:
             raise RuntimeError(fault)
         return value
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Work that is under way is dropped too, with `cancel_futures`."""
-        super().shutdown(not cancel_futures, cancel_futures=cancel_futures)
-        for process in self._processes:
-            process.kill()
-            process.join()
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        """Work that waits or is under way is dropped."""
+        super().shutdown(wait=False, cancel_futures=True)
+        for pipe, process in self._processes.items():
+            _end(process)
+            self._idle.put(pipe)  # for a thread that still waits for a worker
         super().shutdown()
+
+
+def _end(process: multiprocessing.Process) -> None:
+    process.kill()
+    process.join()
 
 
 def _serve(pipe: Connection) -> None:

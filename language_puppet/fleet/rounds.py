@@ -61,7 +61,9 @@ def compile_fleet(
     """
     started = time.perf_counter()
     now = options.pop("now", None) or time.time_ns()
-    job = Job(Portable(compiler), now, classifier, out is not None, examine, only, options)
+    job = Job(
+        Portable(compiler), now, classifier and os.path.abspath(classifier), out is not None, examine, only, options
+    )
     try:
         with contextlib.ExitStack() as stack:
             compiler.store.rows("nodes", {"certname": ""})  # a store that cannot be read is an error even if unused

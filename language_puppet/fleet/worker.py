@@ -24,28 +24,32 @@ from language_puppet.puppetdb.commands import catalog_command
 
 Examiner = Callable[[Compiler, InterpreterReader, Run[Any]], Any]
 _MOST_COMPILERS = 4
-_compilers: dict[bytes, Portable] = {}
+_compilers: dict[bytes, Compiler] = {}
 _lock = threading.Lock()
 
 
 class Portable:
-    """A compiler that is made once in each process that it is sent to, and then keeps its loaded code there."""
+    """A compiler that is made once in each process that uses it, and then keeps its loaded code there.
+
+    Unpickling does not make it: Dask's scheduler unpickles every task too, and need not have the environment.
+    """
 
     def __init__(self, compiler: Compiler) -> None:
-        self.compiler = compiler
-        self._token = os.urandom(16)
+        self._own: Compiler | None = compiler
+        self._recipe, self._token = compiler.recipe, os.urandom(16)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _in_this_process, (self._token, self.compiler.recipe)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_own": None}
 
-
-def _in_this_process(token: bytes, recipe: dict[str, Any]) -> Portable:
-    with _lock:
-        _compilers[token] = portable = _compilers.pop(token, None) or Portable(Compiler(**recipe))
-        portable._token = token
-        if len(_compilers) > _MOST_COMPILERS:
-            del _compilers[next(iter(_compilers))]
-        return portable
+    @property
+    def compiler(self) -> Compiler:
+        if self._own:
+            return self._own
+        with _lock:
+            _compilers[self._token] = latest = _compilers.pop(self._token, None) or Compiler(**self._recipe)
+            if len(_compilers) > _MOST_COMPILERS:
+                del _compilers[next(iter(_compilers))]
+            return latest
 
 
 class Job(NamedTuple):
@@ -61,10 +65,13 @@ class Job(NamedTuple):
 
 
 class Task(NamedTuple):
+    """`is_alone` marks a second try, which Dask must not take for the first and answer from memory."""
+
     job: Job
     node: str
     data: NodeData
     answers: Mapping[Question, bytes]
+    is_alone: bool = False
 
 
 class Attempt(NamedTuple):
@@ -79,8 +86,8 @@ class Attempt(NamedTuple):
 
 def attempt(task: Task) -> Attempt:
     job, started, store = task.job, time.perf_counter(), Answers(task.answers)
-    compiler = job.portable.compiler
     try:
+        compiler = job.portable.compiler
         given = task.data.read() | (classify(job.classifier, task.node)._asdict() if job.classifier else {})
         reader = compiler.reader(task.node, **given, store=store, now=job.now, **job.options)
         run = compiler.compile(reader)
