@@ -3,7 +3,7 @@ import multiprocessing
 import os
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from xml.etree import ElementTree
 
@@ -259,6 +259,21 @@ def test_a_run_outlives_its_dask_client(tmp_path):
     with dask_cluster(1, 1) as cluster, cluster.get_client() as client:
         report = fleet(RELAY, tmp_path, executor=client.get_executor(), progress=lambda *_: client.close())
     assert report.is_fine and titles(tmp_path, "Baton")["d"] == ["to 3"]
+
+
+def test_an_executor_that_closes_and_never_ends_its_futures():
+    """Dask's does, when its scheduler dies while results are on their way."""
+
+    class Forgetful(Executor):
+        taken = 0
+
+        def submit(self, *_):
+            self.taken += 1
+            if self.taken > len(NODES):
+                raise RuntimeError("closed")
+            return Future()
+
+    assert fleet(EVERYONE, None, executor=Forgetful()).is_fine
 
 
 def test_a_worker_that_lacks_the_environment_says_so(tmp_path):

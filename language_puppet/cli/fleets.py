@@ -55,21 +55,29 @@ def fleet_keywords(options: Options) -> Options:
     """For `compile_fleet`."""
     gc.enable()
     signal.signal(signal.SIGTERM, _end_in_order)
-    context = click.get_current_context()
     keywords = {"classifier": options["enc"]} | {name: options[name] for name in ("jobs", "max_rounds", "apart")}
     if options["scheduler"]:
-        try:
-            from distributed import Client
-
-            client: Any = context.with_resource(Client(options["scheduler"], timeout=15))  # type: ignore[no-untyped-call]
-        except ImportError:
-            raise click.UsageError("--scheduler needs the extra 'dask': pip install '.[dask]'") from None
-        except (OSError, ValueError) as fault:
-            raise click.UsageError(f"the scheduler cannot be reached: {fault}") from None
+        client = _dask_client(options["scheduler"])
         if not (threads := sum(client.nthreads().values())):
             click.echo("waiting for the scheduler to have a worker", err=True)
         keywords |= {"executor": client.get_executor(pure=False), "jobs": options["jobs"] or threads}
     return keywords | {"progress": _show_progress}
+
+
+def _dask_client(address: str) -> Any:
+    """It is closed when the command ends."""
+    import logging
+
+    try:
+        from distributed import Client
+
+        client = Client(address, timeout=15)  # type: ignore[no-untyped-call]
+    except ImportError:
+        raise click.UsageError("--scheduler needs the extra 'dask': pip install '.[dask]'") from None
+    except (OSError, ValueError) as fault:
+        raise click.UsageError(f"the scheduler cannot be reached: {fault}") from None
+    logging.getLogger("tornado.application").disabled = True  # it has a traceback for each result that Ctrl-C cuts off
+    return click.get_current_context().with_resource(client)
 
 
 def _end_in_order(number: int, _frame: object) -> None:

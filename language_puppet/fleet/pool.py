@@ -6,6 +6,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.fleet.processes import LocalProcesses
@@ -13,6 +14,7 @@ from language_puppet.fleet.report import NodeResult
 from language_puppet.fleet.worker import Attempt, Task, attempt
 
 _AHEAD = 3  # tasks for each worker: it takes the next from the executor's queue while we are busy with a result
+_PATIENCE = 2  # seconds without a result, after which an empty task shows whether an executor is still open
 
 
 class Pool:
@@ -41,43 +43,48 @@ class Pool:
             while names and len(self._running) < room:
                 node = names.popleft()
                 try:
-                    self._submit(task_of(node)._replace(is_alone=is_alone))
+                    task = task_of(node)._replace(is_alone=is_alone)
                 except PuppetError as error:
                     if error.kind == "store":
                         raise
                     yield Attempt(NodeResult(node, error))
-            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                else:
+                    self._running[_submitted(self._executor, attempt, task)] = task
+            for future in self._ended():
                 task = self._running.pop(future)
-                if _is_lost(future):
-                    self._recover(future)
                 if _is_lost(future) and not task.is_alone:
                     suspects.append(task.node)
                 else:
                     yield _outcome(task, future)
 
-    def _submit(self, task: Task) -> None:
-        try:
-            future = self._executor.submit(attempt, task)
-        except Exception as fault:  # each kind of executor has its own way to say that it is closed
-            future = Future()
-            future.set_exception(BrokenExecutor(fault))
-        self._running[future] = task
-
-    def _recover(self, lost: Future[Attempt]) -> None:
+    def _ended(self) -> list[Future[Attempt]]:
+        """Waits for some. An executor that has broken may never end the rest, so they are given up."""
+        done = wait(self._running, _PATIENCE, FIRST_COMPLETED).done
         if isinstance(self._executor, LocalProcesses):
             self._executor.replace_the_dead()
-        elif not _was_killed_on_dask(lost):
+        elif any(map(_shows_a_break, done or [_submitted(self._executor, int)])):
             self._jobs = min(self._jobs, os.cpu_count() or 1)
             self._executor = LocalProcesses(self._jobs)
+            return list(self._running)
+        return list(done)
+
+
+def _submitted(executor: Executor, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    try:
+        return executor.submit(function, *arguments)
+    except Exception as fault:  # each kind of executor has its own way to say that it is closed
+        refused: Future[Any] = Future()
+        refused.set_exception(BrokenExecutor(fault))
+        return refused
+
+
+def _shows_a_break(future: Future[Any]) -> bool:
+    return future.done() and (future.cancelled() or isinstance(future.exception(), BrokenExecutor))
 
 
 def _is_lost(future: Future[Attempt]) -> bool:
-    return future.cancelled() or isinstance(future.exception(), BrokenExecutor) or _was_killed_on_dask(future)
-
-
-def _was_killed_on_dask(future: Future[Attempt]) -> bool:
-    """Dask starts new workers itself, but blames a death on the tasks that only waited there too."""
-    return not future.cancelled() and type(future.exception()).__name__ == "KilledWorker"
+    """Dask starts new workers itself, but gives `KilledWorker` to the tasks that only waited on the dead one too."""
+    return not future.done() or _shows_a_break(future) or type(future.exception()).__name__ == "KilledWorker"
 
 
 def _outcome(task: Task, future: Future[Attempt]) -> Attempt:

@@ -41,7 +41,7 @@ class LocalProcesses(ThreadPoolExecutor):
         self._idle.put(ours)
 
     def replace_the_dead(self) -> None:
-        """Call it after a `BrokenExecutor`. A thread of ours must not fork, as the caller may hold any lock then."""
+        """Call it as tasks end. A thread of ours must not fork, as the caller may hold any lock then."""
         while not self._dead.empty():
             with self._dead.get() as pipe:
                 _end(self._processes.pop(pipe))

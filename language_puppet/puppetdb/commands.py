@@ -6,7 +6,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from language_puppet.catalog.wire import WireCatalog, stringified
@@ -61,8 +61,8 @@ def packed(data: Any) -> bytes:
     return zlib.compress(storable(text).encode(), 1)
 
 
-def unpacked(data: bytes, load: Callable[[bytes], Any] = json.loads) -> Any:
-    return load(zlib.decompress(data))
+def unpacked(data: bytes) -> Any:
+    return json.loads(zlib.decompress(data))
 
 
 def storable(text: str) -> str:

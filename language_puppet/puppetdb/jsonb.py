@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(?P<float>-?\d+[.e][\de+-]+)|\d+')
 _ESCAPE = re.compile(r"\\u....|\\.")
+_MAYBE_A_FLOAT = re.compile(rb"[:,\[]-?\d+[.e]")
+_sorted_json = json.JSONEncoder(ensure_ascii=False, sort_keys=True, separators=(",", ":")).encode
 
 
 def loaded(text: bytes) -> Any:
@@ -22,11 +24,18 @@ def text_of(value: Any) -> str:
     return value if isinstance(value, str) else _with_floats(_in_postgres, json.dumps(value, ensure_ascii=False))
 
 
-def digest(value: Any) -> str:
-    text = _with_floats(_in_java, json.dumps(value, ensure_ascii=False, sort_keys=True, separators=(",", ":")))
-    if "\\u00" in text:
-        text = _ESCAPE.sub(lambda found: found[0][:2] + found[0][2:].upper(), text)
-    return hashlib.sha1(text.encode(), usedforsecurity=False).hexdigest()
+def resources(text: bytes, title: str | None) -> Iterator[dict[str, Any]]:
+    """Those of that title, or all. `resource` is PuppetDB's digest, which is of the numbers as they were sent."""
+    stored, has_floats = loaded(text), _MAYBE_A_FLOAT.search(text)
+    for each, sent in zip(stored, json.loads(text) if has_floats else stored):
+        if title in (None, each["title"]):
+            identity = _sorted_json([sent["type"], sent["title"], sent["parameters"]])
+            if has_floats:
+                identity = _with_floats(_in_java, identity)
+            if "\\u00" in identity:
+                identity = _ESCAPE.sub(lambda found: found[0][:2] + found[0][2:].upper(), identity)
+            each["resource"] = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()
+            yield each
 
 
 def order_against(value: Any, number: float) -> int:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"lpdb")
 _LOCK_SECONDS = 120
+_BLANK_RESOURCE = dict.fromkeys(FIELDS["resources"])
 _SCHEMA = (
     "create table nodes (certname text primary key, row blob not null)",
     "create table factsets (certname text primary key, facts blob not null)",
@@ -172,17 +173,14 @@ def _rows(connection: sqlite3.Connection, entity: str, equalities: Mapping[str, 
     elif entity == "resources":
         wanted = {"certname": certname, "type": equalities.get("type"), "exported": equalities.get("exported")}
         for name, type_name, exported, members in _matching(connection, "resources", **wanted):
-            environment = _node_of(connection, name)["catalog_environment"]
-            for sent, each in zip(unpacked(members), unpacked(members, jsonb.loaded)):
+            own = {"environment": _node_of(connection, name)["catalog_environment"], "certname": name}
+            for each in jsonb.resources(zlib.decompress(members), equalities.get("title")):
                 if (each["type"], each["exported"]) != (type_name, exported):
                     raise ValueError("it is damaged")
-                if equalities.get("title", each["title"]) == each["title"]:
-                    digest = jsonb.digest([sent["type"], sent["title"], sent["parameters"]])
-                    each |= {"resource": digest, "environment": environment, "certname": name}
-                    yield {field: each.get(field) for field in FIELDS["resources"]}
+                yield {**_BLANK_RESOURCE, **each, **own}
     else:
         for name, data in _matching(connection, "factsets", certname=certname):
-            node, facts = _node_of(connection, name), unpacked(data, jsonb.loaded)
+            node, facts = _node_of(connection, name), jsonb.loaded(zlib.decompress(data))
             own = {"environment": node["facts_environment"]}
             if entity == "facts":
                 yield from ({"certname": name, **own, "name": key, "value": value} for key, value in facts.items())
