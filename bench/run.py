@@ -1,6 +1,7 @@
 """Measures language_puppet beside real Puppet, turn about, and writes the tables of docs/performance.md."""
 
 import argparse
+import compileall
 import json
 import os
 import platform
@@ -120,6 +121,7 @@ def main():
     parser.add_argument("--only", choices=sections, action="append")
     options = parser.parse_args()
     options.modules = options.modules.absolute()
+    compileall.compile_dir(HERE.parent / "language_puppet", quiet=1)  # as pip does, but not for an editable install
     versions = process([options.ruby, "-rpuppet", "-e", 'print "Puppet #{Puppet.version} on Ruby #{RUBY_VERSION}"'])[1]
     page = PAGE.read_text(encoding="utf-8")
     tables = {

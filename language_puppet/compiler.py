@@ -85,10 +85,8 @@ class Compiler:
         self.store = store or MemoryStore()
         files, disk_cache = files or DiskFiles(), DiskCache(cache)
         folders = None if modulepath is None else [os.path.abspath(folder) for folder in modulepath]
-        directory, more = (
-            os.path.abspath(directory),
-            {name: os.path.abspath(at) for name, at in (modules or {}).items()},
-        )
+        directory = os.path.abspath(directory)
+        more = {name: os.path.abspath(at) for name, at in (modules or {}).items()}
         self.recipe |= {"directory": directory, "modulepath": folders, "modules": more, "definitions": definitions}
         self.layout = layout = read_layout(files, directory, environment, folders, settings or {}, more)
         self.environment = environment
@@ -102,7 +100,8 @@ class Compiler:
             ruby_timeout,
             self._is_literal,
         )
-        bridge, own = Bridge(self._worker, files, disk_cache), OwnCode(stdlib, tuple(types), definitions, statements)
+        bridge = Bridge(self._worker, files, disk_cache)
+        own = OwnCode(stdlib, tuple(types), definitions, statements)
         self._loader = loader = loader_class(layout, files, disk_cache, bridge, own, self.stats)
         plain = InterpreterReader(
             node=NodeInformation(""),

@@ -51,7 +51,8 @@ class WireCatalog(NamedTuple):
 
 def _sent(resource: Resource, namevar: str | None) -> dict[str, Any]:
     """A Sensitive attribute is left out. A namevar becomes an alias, so that references by it can be followed."""
-    rid, position = resource.rid, resource.position if resource.kind != "unknown" else None
+    rid = resource.rid
+    position = resource.position if resource.kind != "unknown" else None
     parameters = {
         name: value if type(value := binding.value) in ATOMS else stringified(value)
         for name, binding in resource.bindings.items()

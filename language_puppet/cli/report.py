@@ -60,7 +60,8 @@ def _excerpt(position: Position) -> list[str]:
         return []
     skipped = max(0, position.column - _WIDEST_LINE // 2) if len(line) > _WIDEST_LINE else 0
     line = line[skipped : skipped + _WIDEST_LINE]
-    margin, before = f"  {position.line} | ", harmless(line[: max(position.column - 1 - skipped, 0)])
+    margin = f"  {position.line} | "
+    before = harmless(line[: max(position.column - 1 - skipped, 0)])
     caret = " " * (len(margin) - 2) + "| " + re.sub(r"[^\t]", " ", before) + click.style("^", fg="red", bold=True)
     return [margin + harmless(line), *([caret] if position.column else [])]
 

@@ -38,7 +38,8 @@ def session_from(options: shared.Options) -> Session:
     from language_puppet.research.session import Session
 
     directory = options["directory"] or click.get_current_context().with_resource(tempfile.TemporaryDirectory())
-    compiler, node = shared.compiler_from(directory, options), options["node"] or "localhost"
+    compiler = shared.compiler_from(directory, options)
+    node = options["node"] or "localhost"
     data = shared.node_from(compiler, options | {"node": node})
     run, session = Session.blank(compiler, node, **data.read()).start(in_node=bool(options["node"]))
     shared.outcome(run)

@@ -38,7 +38,8 @@ def with_parts(
     if hiera is not None:
         reader = reader._replace(hiera_query=_with_data(reader, hiera) if isinstance(hiera, Mapping) else hiera)
     if templates:
-        own, earlier = templates.get if isinstance(templates, Mapping) else templates, reader.template_loader
+        own = templates.get if isinstance(templates, Mapping) else templates
+        earlier = reader.template_loader
         reader = reader._replace(template_loader=lambda name: earlier(name) if (text := own(name)) is None else text)
     if erb:
         reader = reader._replace(compute_template=_rendering_with(reader, erb))
@@ -56,7 +57,8 @@ def _with_data(reader: InterpreterReader, data: Mapping[str, Any]) -> Hiera:
         raise PuppetError("data cannot be added to a Hiera of your own")
     known = inner.configs("global", None).value_or(None)
     path = f"<given data {len(known.levels)}>" if known else "<given data>"
-    level, file = Level("given data", "data_hash", "yaml_data", "", "path", (path,)), DataFile(from_python(data), {})
+    level = Level("given data", "data_hash", "yaml_data", "", "path", (path,))
+    file = DataFile(from_python(data), {})
     config = inner.configs("global", None).map(
         lambda below: below._replace(levels=(level, *below.levels)) if below else Config(path, 5, (level,))
     )

@@ -93,7 +93,8 @@ def _applied(job: Job, report: Hash) -> Hash:
     counts = Counter({name: count for name, _, count in metrics})
     changed, failures, skipped = counts["changed"], counts["failed"], counts["skipped"]
     added = sum(each not in job.compiled.catalog for each in _ADDED_BY_PUPPET) if job.compiled and metrics else 0
-    unchanged, noop = counts["total"] - added - changed - failures - skipped, counts["out_of_sync"] - changed - failures
+    unchanged = counts["total"] - added - changed - failures - skipped
+    noop = counts["out_of_sync"] - changed - failures
     summary = f"changed: {changed}, failed: {failures}, unchanged: {unchanged} skipped: {skipped}, noop: {noop}"
     value = Hash({"report": report, "_output": summary})
     if report["status"] != "failed":

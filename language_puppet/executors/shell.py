@@ -21,7 +21,9 @@ from language_puppet.functions.plans.executor import Folders, Job
 from language_puppet.functions.plans.values import plain
 from language_puppet.values.model import Hash, Value, encode, flatten
 
-READY, PROMPT, STARTED = "language-puppet: ready", "language-puppet: password", "language-puppet: started"
+READY = "language-puppet: ready"
+PROMPT = "language-puppet: password"
+STARTED = "language-puppet: started"
 _READER = f"""echo {READY} >&2; IFS= read -r script && eval "$(printf %b "$script")\""""
 _USE_LOGIN_SHELL = 'case $SHELL in */bash|*/ksh|*/zsh) set -- "$SHELL";; esac; '  # $1 is the shell for a command
 _SCRIPT = f"""
@@ -118,7 +120,9 @@ class Packer:
 
 def _entry(name: str, data: bytes | None, mode: int) -> bytes:
     header = tarfile.TarInfo(name)
-    header.mode, header.size, header.type = mode, len(data or b""), tarfile.DIRTYPE if data is None else tarfile.REGTYPE
+    header.mode = mode
+    header.size = len(data or b"")
+    header.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
     return header.tobuf(tarfile.GNU_FORMAT) + (data or b"") + bytes(-header.size % tarfile.BLOCKSIZE)
 
 

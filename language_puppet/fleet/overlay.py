@@ -53,7 +53,8 @@ class Overlay(PuppetDBAPI):
         return {row["certname"] for row in self._base.rows("nodes", {}) if not is_active(row)}
 
     def _merged_rows(self, entity: str, **equalities: Any) -> list[Row]:
-        own, stored = list(self._scratch.rows(entity, equalities)), self._base.rows(entity, equalities)
+        own = list(self._scratch.rows(entity, equalities))
+        stored = self._base.rows(entity, equalities)
         if entity == "nodes":
             merged = {row["certname"]: row for row in stored}
             for row in own:

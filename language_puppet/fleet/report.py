@@ -75,7 +75,8 @@ class FleetReport(NamedTuple):
         suite = Element(
             "testsuite", name="language-puppet fleet", tests=str(len(self.nodes)), time=f"{self.seconds:.3f}"
         )
-        never_settles, unsettled = PuppetError("what this node collects never settles"), set(self.unsettled)
+        never_settles = PuppetError("what this node collects never settles")
+        unsettled = set(self.unsettled)
         for each in self.nodes:
             case = SubElement(suite, "testcase", classname="catalog", name=legal(each.node), time=f"{each.seconds:.3f}")
             if error := each.error or (each.node in unsettled and never_settles):

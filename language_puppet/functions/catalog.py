@@ -52,7 +52,8 @@ def _realize(call: Call, *references: Value) -> InterpreterMonad[None]:
 @do
 def create_resources(call: Call, type_name: str, *tables: Value) -> Do[None]:
     instances, defaults = legacy((*tables, EMPTY_HASH)[:2])
-    name, origin = type_name.removeprefix("@").removeprefix("@"), (yield from get).scope.container.source
+    name = type_name.removeprefix("@").removeprefix("@")
+    origin = (yield from get).scope.container.source
     shared = bindings_from(defaults, None, origin)
     for title, attributes in instances.items():
         titles: Sequence[Value] = title if isinstance(title, ARRAY) else (title,)

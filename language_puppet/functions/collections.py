@@ -72,15 +72,11 @@ def _dead_end(value: Value, walked: tuple[Value, ...], key: Value) -> PuppetErro
         f"the path {ruby_text(walked)} leads to {described(value)}, which cannot be indexed by {described(key)}"
     )
     if isinstance(value, ARRAY):
-        error.issue_code, error.details = (
-            "EXPECTED_INTEGER_INDEX",
-            {"walked_path": (*walked, key), "index_type": reduced_type(key)},
-        )
+        error.issue_code = "EXPECTED_INTEGER_INDEX"
+        error.details = {"walked_path": (*walked, key), "index_type": reduced_type(key)}
     else:
-        error.issue_code, error.details = (
-            "EXPECTED_COLLECTION",
-            {"walked_path": walked, "value_type": reduced_type(value)},
-        )
+        error.issue_code = "EXPECTED_COLLECTION"
+        error.details = {"walked_path": walked, "value_type": reduced_type(value)}
     return error
 
 

@@ -97,7 +97,8 @@ def _resolved(call: Call, value: Value) -> Do[Value]:
         return Sensitive((yield from _resolved(call, value.unwrap())))
     if not isinstance(value, ObjectValue) or value.type.name != "Deferred":
         return BinaryText.of(value.data) if type(value) is Binary else value
-    name, arguments = str(value.attributes["name"]), (yield from _resolved(call, value.attributes["arguments"] or ()))
+    name = str(value.attributes["name"])
+    arguments = yield from _resolved(call, value.attributes["arguments"] or ())
     if name.startswith("$"):
         state = yield from monad.get
         if (variable := scopes.lookup(state, name[1:])) is ABSENT:

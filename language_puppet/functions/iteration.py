@@ -227,7 +227,8 @@ def _tree_of_a_type(*_: Value) -> InterpreterMonad[Value]:
 def _walk(tree: Value, options: Hash) -> Iterable[tuple[Value, Value]]:
     """Each path, with the value that it leads to."""
     every = built_type("Variant[Array, Hash, Object]")
-    containers, breadth_first = options.get("container_type") or every, options.get("order") == "breadth_first"
+    containers = options.get("container_type") or every
+    breadth_first = options.get("order") == "breadth_first"
     with_root, with_containers, with_values = (
         options.get(f"include_{part}") is not False for part in ("root", "containers", "values")
     )

@@ -15,7 +15,8 @@ from language_puppet.pcore.base import ANY
 from language_puppet.pcore.mismatch import asserted, mismatch
 from language_puppet.values.model import ABSENT, EMPTY_HASH, Hash, Value
 
-_NAME, _MERGE = "Variant[String, Array[String]]", "Variant[String[1], Hash[String, Scalar]]"
+_NAME = "Variant[String, Array[String]]"
+_MERGE = "Variant[String[1], Hash[String, Scalar]]"
 _OPTIONS = f"""value_type => Optional[Type], default_value => Any, override => Optional[Hash[String, Any]],
     default_values_hash => Optional[Hash[String, Any]], merge => Optional[{_MERGE}]"""
 

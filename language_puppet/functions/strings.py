@@ -73,7 +73,8 @@ def _split(subject: Value, separator: Value) -> Value:
     return tuple(patterns.split(subject, _regexp(separator)))
 
 
-_SUBJECT, _REPLACEMENT = "Variant[String, Array[String]]", "Variant[String, Hash[String, String]]"
+_SUBJECT = "Variant[String, Array[String]]"
+_REPLACEMENT = "Variant[String, Hash[String, String]]"
 
 
 @pure("regsubst", _SUBJECT, "Variant[Regexp, Type[Regexp]]", _REPLACEMENT, "Pattern[/^G?$/]?")

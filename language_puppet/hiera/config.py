@@ -122,10 +122,8 @@ def _levels(entries: Value, defaults: Hash, root: str, layer: Layer) -> tuple[Le
     levels: dict[str, Level] = {}
     for entry in entries:
         name, subject = entry["name"], f"the level '{entry['name']}'"
-        kind, location = (
-            _one_of(_KINDS, entry, subject) or _one_of(_KINDS, defaults, subject),
-            _one_of(_LOCATIONS, entry, subject),
-        )
+        kind = _one_of(_KINDS, entry, subject) or _one_of(_KINDS, defaults, subject)
+        location = _one_of(_LOCATIONS, entry, subject)
         settings = defaults.merged(entry)
         if name in levels:
             raise PuppetError(f"two levels are named '{name}'")
@@ -135,10 +133,8 @@ def _levels(entries: Value, defaults: Hash, root: str, layer: Layer) -> tuple[Le
             raise PuppetError(f"{subject} has a hiera3_backend, which only the global layer can have")
         if kind == "hiera3_backend":
             raise unsupported(f"{kind} in hiera.yaml")
-        datadir, patterns = (
-            posixpath.join(root, settings.get("datadir", "data")),
-            tuple(flatten([entry.get(location, ())])),
-        )
+        datadir = posixpath.join(root, settings.get("datadir", "data"))
+        patterns = tuple(flatten([entry.get(location, ())]))
         levels[name] = Level(
             name,
             kind,
@@ -171,7 +167,8 @@ def _upgraded(data: Hash) -> Value:
 
 
 def _version_3(data: Hash, file: str) -> tuple[Level, ...]:
-    paths, levels = tuple(flatten([data.get("hierarchy") or ("nodes/%{::trusted.certname}", "common")])), []
+    paths = tuple(flatten([data.get("hierarchy") or ("nodes/%{::trusted.certname}", "common")]))
+    levels = []
     if data.get("merge_behavior", "native") != "native" or "calling_" in interpolated(paths):
         raise unsupported("merge_behavior or %{calling_*} in a hiera.yaml of version 3")
     for backend in flatten([data.get("backends") or "yaml"]):

@@ -35,7 +35,8 @@ def read_data(text: str, file: str, form: str) -> DataFile:
 
         value, lines = read_yaml(clean, file)
     else:
-        value, lines = read_json(clean, file) if form == "json" else read_hocon(clean, file), {}
+        value = read_json(clean, file) if form == "json" else read_hocon(clean, file)
+        lines = {}
     entries = value.entries.items() if type(value) is Hash else ()
     faulty = frozenset(key for key, item in entries if not RICH_DATA.accepts(item))
     plain = frozenset(key for key, item in entries if not has_interpolation(item))

@@ -173,7 +173,9 @@ def _find(
     request: Request,
 ) -> Stepped:
     """Places are merged within a level, levels within a layer, and then the layers. Dots are followed last."""
-    segments, strategy, request = split_key(key), merges.strategy(merge), entering(request, key)
+    segments = split_key(key)
+    strategy = merges.strategy(merge)
+    request = entering(request, key)
     result = ABSENT
     for layer in layers:
         if layer.tables is not None and not any(map(contains, layer.tables, repeat(segments[0]))):

@@ -121,7 +121,8 @@ class _Reader:
         """A merge (`<<`) replaces the keys before it, and among several the first wins."""
         pairs: list[tuple[Value, Value]] = []
         for event in self.children():
-            key, value = self.node(event, depth + 1), self.node(value_event := next(self.events), depth + 1)
+            key = self.node(event, depth + 1)
+            value = self.node(value_event := next(self.events), depth + 1)
             merged = value if type(value_event) is yaml.SequenceStartEvent else (value,)
             if (
                 key == "<<"

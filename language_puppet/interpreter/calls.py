@@ -53,7 +53,9 @@ def _invocation(
 ) -> Step:
     evaluate, position = stage_list(written, source), source.position(offset)
     code = node.block and Code("the lambda", node.block, source)
-    plain_site, may_be_member, name = Call(position), isinstance(node, ast.MethodCall), name.lower().removeprefix("::")
+    plain_site = Call(position)
+    may_be_member = isinstance(node, ast.MethodCall)
+    name = name.lower().removeprefix("::")
     found: tuple[Any, Any] = (None, None)  # the function, and the part of the reader that gave it
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:

@@ -41,7 +41,8 @@ def add_class(
 ) -> InterpreterState:
     """Adds a class after any of its ancestors that are missing. With `bindings`, it must not be there yet."""
     for each in reversed(lineage(reader, definition)):
-        rid, is_declared = RIdentifier.of("Class", each.name), each is definition and bindings is not None
+        rid = RIdentifier.of("Class", each.name)
+        is_declared = each is definition and bindings is not None
         if is_declared or rid not in state.numbers:
             own = bindings if is_declared and bindings else NOTHING
             resource = new_resource(state, rid, own, position, kind if is_declared else "unknown")

@@ -135,7 +135,8 @@ class Code:
     def _add_defaults(
         self, reader: InterpreterReader, state: InterpreterState, bound: dict[str, Any]
     ) -> InterpreterState:
-        outside, unset = state.scope, [each for each in self.parameters if each.name not in bound]
+        outside = state.scope
+        unset = [each for each in self.parameters if each.name not in bound]
         bound |= {each.name: Pending(each.name) for each in unset}
         for parameter in unset:
             if not parameter.default:

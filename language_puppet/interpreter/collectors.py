@@ -90,7 +90,8 @@ def _collect(
     if reader.traces:
         state = noted(state, Collected(tuple(state.resources[number].rid for number in found), modifier.position))
     if modifier.settings:
-        given, defaults = as_bindings(modifier.settings), defaults_for(state, modifier.scope, modifier.type_name)
+        given = as_bindings(modifier.settings)
+        defaults = defaults_for(state, modifier.scope, modifier.type_name)
         settings = (*modifier.settings, *(Setting(name, each) for name, each in defaults.items() if name not in given))
         index.forget(given | defaults)
         if modifier.source not in state.declarations.overriding:

@@ -106,7 +106,9 @@ def _evaluate_parent(name: str) -> Do[int]:
 
 
 def _enter(state: InterpreterState, number: int, definition: Container, caller_number: int) -> InterpreterState:
-    resource, caller, own = state.resources[number], scope_at(state, caller_number).container, len(state.scopes)
+    resource = state.resources[number]
+    caller = scope_at(state, caller_number).container
+    own = len(state.scopes)
     title = resource.rid.iname if resource.odd_title is None else resource.odd_title
     name = first_true(resource.get("name"), title)
     if definition.kind == "class":
@@ -115,7 +117,8 @@ def _enter(state: InterpreterState, number: int, definition: Container, caller_n
     variables["title"], variables["name"] = Binding(title), Binding(name)
     enclosing = caller_number if definition.parent else caller.global_scope
     global_scope = own if definition.kind == "node" else caller.global_scope
-    owner, inherits = (own, number, definition.source, definition.module), bool(definition.parent)
+    owner = (own, number, definition.source, definition.module)
+    inherits = bool(definition.parent)
     return new_scope(state, CurContainer(*owner, caller_number, enclosing, global_scope, inherits), variables)
 
 

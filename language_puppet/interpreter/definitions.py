@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from language_puppet.catalog.native import METAPARAMETERS
 from language_puppet.errors import Position, PuppetError
-from language_puppet.interpreter import calls, conditionals, epp, statements  # noqa: F401 (they register their stagers)
+from language_puppet.interpreter import assignments, calls, conditionals, epp, operations, statements  # noqa: F401 (they register their stagers)
 from language_puppet.interpreter.closures import stage_parameters
 from language_puppet.interpreter.monad import Step
 from language_puppet.interpreter.reader import Container, Lazy, Parameter
@@ -78,10 +78,8 @@ def container(definition: Definition) -> Container:
         return {each.name: each for each in stage_parameters(getattr(node, "parameters", ()), source)}
 
     parent = node.parent if isinstance(node, ast.ClassDefinition) else None
-    body, origin = (
-        lazy_body(node.body, source),
-        definition.name if definition.kind == "class" else f"{definition.kind} {definition.name}",
-    )
+    body = lazy_body(node.body, source)
+    origin = definition.name if definition.kind == "class" else f"{definition.kind} {definition.name}"
     return Container(
         definition.kind,
         definition.name,

@@ -27,7 +27,8 @@ def import_resources(modifier: ResourceModifier) -> Do[range]:
     exports = [each for each in _stored(reader, modifier) if each.node != reader.node.name]
     if not exports:
         return range(0)
-    what, state = declarable(reader, modifier.type_name), switch(start, scope_at(start, modifier.scope))
+    what = declarable(reader, modifier.type_name)
+    state = switch(start, scope_at(start, modifier.scope))
     for stored in exports:
         resource = new_resource(state, stored.rid, stored.bindings, None, what.kind, node=stored.node)
         if (number := find(reader, state, stored.rid)) is None:

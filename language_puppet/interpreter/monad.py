@@ -69,7 +69,8 @@ def failure(fault: Exception, state: InterpreterState, position: Position | None
     else:
         error = fault if isinstance(fault, PuppetError) else limits.too_deep()
     if not error.position:
-        error, frames = error.at(position), tuple(frame for frame in frames if frame.position != position)
+        error = error.at(position)
+        frames = tuple(frame for frame in frames if frame.position != position)
     return Abort(error.within(*frames) if frames else error, state)
 
 

@@ -88,7 +88,8 @@ def bind_parameters(
 ) -> InterpreterState:
     """Makes every attribute a variable of the current scope. Defaults, worked out in order, become attributes."""
     resource, scope = state.resources[number], state.scope
-    given, prepared = resource.bindings, _prepared(reader, state, definition, resource.source)
+    given = resource.bindings
+    prepared = _prepared(reader, state, definition, resource.source)
     if not _SET_BY_PUPPET.isdisjoint(given):
         raise PuppetError(f"${min(_SET_BY_PUPPET & set(given))} is set by Puppet, and cannot be a parameter")
     checked = {

@@ -147,7 +147,10 @@ def new_resource(
         tags |= more
     if "tag" in bindings:
         tags |= attribute_tags(bindings["tag"].value)
-    virtual, exported, scope, source = form != "", form == "@@", container.number, container.source
+    virtual = form != ""
+    exported = form == "@@"
+    scope = container.number
+    source = container.source
     return Resource(rid, bindings, tags, position, kind, virtual, exported, False, scope, source, odd_title, node)
 
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
 from language_puppet.errors import Position
-from language_puppet.interpreter.monad import Step, Stepped
+from language_puppet.interpreter.monad import FAULTS, Step, Stepped, failure
 from language_puppet.interpreter.reader import InterpreterReader, Lazy
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.syntax import ast
@@ -56,6 +56,19 @@ def remembered(step: Step) -> Step:
     return once
 
 
+def applied(work: Any, operand: Step, node: ast.Node, source: Source) -> Step:
+    """The step that passes the operand's value to `work(reader, state, value)`, whose faults are placed at `node`."""
+
+    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        value, state = operand(reader, state)
+        try:
+            return work(reader, state, value)  # type: ignore[no-any-return]
+        except FAULTS as fault:
+            raise failure(fault, state, start_of(node, source)) from None
+
+    return step
+
+
 def stage_body(body: ast.Body, source: Source) -> Step:
     """The value of a body is that of its last statement."""
     steps: list[Step] = []
@@ -90,7 +103,8 @@ def stage_part(node: ast.Node, source: Source) -> tuple[Step | None, Value]:
 def stage_list(nodes: Sequence[ast.Node], source: Source) -> Step:
     """Gives a new list of the values, with each `*array` spread out."""
     parts = [stage_part(node, source) for node in nodes]
-    known, steps = [value for _, value in parts], [(place, step) for place, (step, _) in enumerate(parts) if step]
+    known = [value for _, value in parts]
+    steps = [(place, step) for place, (step, _) in enumerate(parts) if step]
     spread = [place for place, _ in reversed(steps) if isinstance(ast.without_parentheses(nodes[place]), ast.Splat)]
 
     def only(reader: InterpreterReader, state: InterpreterState) -> Stepped:

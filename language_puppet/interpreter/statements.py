@@ -190,11 +190,9 @@ def _defaults(node: ast.ResourceDefaults, source: Source) -> Step:
 
 @stages(ast.ResourceOverride)
 def _override(node: ast.ResourceOverride, source: Source) -> Step:
-    named, settings, position = (
-        _action(node.resources, source),
-        _settings(node.attributes, source),
-        start_of(node, source),
-    )
+    named = _action(node.resources, source)
+    settings = _settings(node.attributes, source)
+    position = start_of(node, source)
 
     @do
     def run() -> Do[Value]:
@@ -213,7 +211,8 @@ def _override(node: ast.ResourceOverride, source: Source) -> Step:
 @stages(ast.Collector)
 def _collector(node: ast.Collector, source: Source) -> Step:
     name, position = str(node.type[0]), start_of(node, source)
-    settings, query = _settings(node.attributes, source), node.query and _query(node.query, source)
+    settings = _settings(node.attributes, source)
+    query = node.query and _query(node.query, source)
 
     @do
     def run() -> Do[Value]:

@@ -49,7 +49,8 @@ class _Function(NamedTuple):
     name: str
 
     def call(self, reader: InterpreterReader, state: InterpreterState, site: Call, given: Sequence[Value]) -> Stepped:
-        name, (value, state) = self.name.removeprefix(OLDER_API), self.inner.call(reader, state, site, given)
+        name = self.name.removeprefix(OLDER_API)
+        value, state = self.inner.call(reader, state, site, given)
         if name in _PROBES:
             found = value is not None and (value is not False if name != "getvar" else given[1:] != [value])
             state = noted(state, Probed(name, tuple(given[: _PROBES[name]]), found, site.position))

@@ -272,5 +272,6 @@ class CallableType(DataType):
         return self.parameters, self.block, self.returns
 
     def generalized(self) -> DataType:
-        parameters, block = self.parameters and self.parameters.generalized(), self.block and self.block.generalized()
+        parameters = self.parameters and self.parameters.generalized()
+        block = self.block and self.block.generalized()
         return CallableType(parameters, block, self.returns.generalized())

@@ -101,7 +101,8 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
         case ast.TypeName(name):
             return resolve(name.lower().removeprefix("::")) or TypeReference(name)
         case ast.Access(ast.TypeName(name), keys):
-            base, arguments = literal(node.target, resolve), [literal(key, resolve) for key in keys]
+            base = literal(node.target, resolve)
+            arguments = [literal(key, resolve) for key in keys]
             if isinstance(base, TypeReference):
                 return TypeReference(name + str(collections.TupleType(arguments)).removeprefix("Tuple"))
             return (

@@ -137,7 +137,8 @@ def _check_override(label: str, member: Member, inherited: Member | None, is_of_
 
 def _as_written(definition: ObjectDefinition, checks: Value) -> Hash:
     def described(member: Member) -> Value:
-        is_final, kind = member.is_final and member.kind != "constant", member.kind and Word(member.kind)
+        is_final = member.is_final and member.kind != "constant"
+        kind = member.kind and Word(member.kind)
         fields = _worded(type=member.type, final=is_final or None, override=member.overrides or None, kind=kind)
         if member.value is not ABSENT:
             fields = fields.merged(Hash({Word("value"): member.value}))

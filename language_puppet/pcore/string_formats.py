@@ -218,7 +218,8 @@ def _object(value: Value, level: int | None) -> str:
     if type(value) is ObjectValue:
         return f"{value.type.name}({_object(value.given, level)})"
     if type(value) is Hash:
-        brackets, lines = "{}", [f"{written(key)} => {_object(item, level + 1)}" for key, item in value.items()]
+        brackets = "{}"
+        lines = [f"{written(key)} => {_object(item, level + 1)}" for key, item in value.items()]
     elif isinstance(value, ARRAY) and (
         sum(len(written(item)) for item in value) >= 100 - 2 * level
         or any(item and not isinstance(item, (str, int, float)) for item in value)

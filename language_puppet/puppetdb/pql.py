@@ -37,7 +37,9 @@ def _from(entity: str, fields: Any, condition: Any, endings: list[Any]) -> list[
     return ["from", entity, *([["extract", fields, *parts]] if fields else parts), *endings]
 
 
-_query, _condition, _negation = forward_declaration(), forward_declaration(), forward_declaration()
+_query = forward_declaration()
+_condition = forward_declaration()
+_negation = forward_declaration()
 _entity = _token(r"[a-z_]+")
 _field = _token(r"""[a-z_]+(?:\.(?:"[^"]*"(?=[.\s])|[^\s.",\[\]!<=>~]+(?:\[\d+\])?))*""")
 _literal = _token(

@@ -47,7 +47,10 @@ class RemoteStore(PuppetDBAPI):
         import httpx
 
         super().__init__()
-        self._timeout, self._retries, self._page_size, self._last_change = timeout, retries, page_size, 0
+        self._timeout = timeout
+        self._retries = retries
+        self._page_size = page_size
+        self._last_change = 0
         try:
             trust = ssl.create_default_context(cafile=ca)
             if cert:
@@ -157,7 +160,8 @@ def _status_of(response: httpx.Response) -> str:
 def _payload(command: Command) -> dict[str, Any]:
     if command.name == "deactivate_node":
         return {}
-    common, data = {"environment": command.environment, "producer": None}, unpacked(command.data)
+    common = {"environment": command.environment, "producer": None}
+    data = unpacked(command.data)
     if command.name == "replace_facts":
         return common | {"values": data}
     resources = [resource for _, _, members in command.groups for resource in unpacked(members)]

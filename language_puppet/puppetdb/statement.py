@@ -48,7 +48,8 @@ class Statement(NamedTuple):
     def _grouped(self, rows: list[Row]) -> list[tuple[Row, int]]:
         if not self.groups:
             return [({}, len(rows))]
-        fields, groups = [field_of(self.entity, name) for name in self.groups], defaultdict(list)
+        fields = [field_of(self.entity, name) for name in self.groups]
+        groups = defaultdict(list)
         for row in rows:
             groups[tuple(_group_key(field.read(row)) for field in fields)].append(row)
         return [(members[0], len(members)) for members in groups.values()]

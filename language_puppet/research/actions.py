@@ -136,7 +136,8 @@ def add_resource(
 
 @do
 def add_override(reference: Reference, attributes: Attributes) -> Do[None]:
-    settings, source = (yield from _settings(attributes)), (yield from get).scope.container.source
+    settings = yield from _settings(attributes)
+    source = (yield from get).scope.container.source
     yield from overrides.add_override(ResRefOverride(identifier(reference), settings, _HERE, source))
 
 
@@ -156,7 +157,8 @@ def add_collection(
     def add() -> Do[Collection]:
         reader, state = yield from ask_and_get
         name, here = declarations.declarable(reader, type_name).name, state.scope.container
-        search, settings = _search(query) if query else None, (yield from _settings(attributes))
+        search = _search(query) if query else None
+        settings = yield from _settings(attributes)
         modifier = ResourceModifier(name, search, exported, settings, _HERE, here.source, here.number)
         return (yield from collectors.add_collection(modifier))  # type: ignore[no-any-return]
 

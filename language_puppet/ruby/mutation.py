@@ -146,7 +146,8 @@ class Mutations:
         ]
         declared_here = tuple(each.bindings for each in state.resources if each.scope == scope.container.number)
         if len(holders) == 1 and holders[0] in given and not replace.finds_in(declared_here):
-            own, number = Replacement(given[holders[0]], replace(given[holders[0]])), scope.container.resource
+            own = Replacement(given[holders[0]], replace(given[holders[0]]))
+            number = scope.container.resource
             return with_resource(state._replace(scope=own(scope)), number, own(state.resources[number]))
         if has_identity and not replace.finds_in(state.resources):
             raise PuppetError(f"Ruby code changes {shown(old)}, which is a literal; Puppet has frozen it")

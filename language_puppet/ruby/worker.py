@@ -94,7 +94,9 @@ class Worker:
             self.close()
         is_new_compile = reader is not None and reader.node is not self._node
         if is_new_compile:
-            self._node, self._codec, self._mutations = reader.node, Codec(reader.node.facts), None
+            self._node = reader.node
+            self._codec = Codec(reader.node.facts)
+            self._mutations = None
         block = call.block and (call.block.fewest, None if call.block.most == math.inf else call.block.most)
         message = [operation, path, None if path in self._sent else source(), is_new_compile, watched, block, arguments]
         self._sent.add(path)

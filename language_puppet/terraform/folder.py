@@ -17,7 +17,8 @@ from language_puppet.terraform.target import FORMATS, SECRETS
 from language_puppet.terraform.values import NAME
 
 # A secret can be guessed from its digest, so that has a record of its own.
-_RECORD, _SECRET_RECORD = "files.language-puppet.json", "secrets.language-puppet.json"
+_RECORD = "files.language-puppet.json"
+_SECRET_RECORD = "secrets.language-puppet.json"
 _PRIVATE = (SECRETS, _SECRET_RECORD)
 _MAIN = frozenset(name for name, _ in FORMATS.values())
 _TOP = _MAIN | {SECRETS}

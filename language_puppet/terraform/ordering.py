@@ -68,7 +68,8 @@ def ordering(
 
 
 def _graph(compiled: Compiled) -> Graph:
-    catalog, containers = compiled.catalog, {outer for outer, _ in compiled.catalog.containment}
+    catalog = compiled.catalog
+    containers = {outer for outer, _ in compiled.catalog.containment}
     first = {rid: (rid, "before" if rid in containers else "") for rid in catalog}
     last = {rid: (rid, "after" if rid in containers else "") for rid in catalog}
     graph: Graph = {vertex: {} for rid in catalog for vertex in (first[rid], last[rid])}

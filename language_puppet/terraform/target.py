@@ -90,7 +90,8 @@ class TerraformTarget:
         position: Position | None = None,
     ) -> TerraformTarget:
         """The type of a data source starts with 'data.'."""
-        bare_type, needs = checked_name(resource_type.removeprefix("data.")), tuple(sorted(set(depends_on)))
+        bare_type = checked_name(resource_type.removeprefix("data."))
+        needs = tuple(sorted(set(depends_on)))
         if resource_type in _NOT_TYPES:
             raise PuppetError(f"'{resource_type}' is a word of Terraform's own, not a type of resource")
         meta = _depends_on(needs) | _lifecycle(lifecycle or Lifecycle())

@@ -88,7 +88,8 @@ class Puppet:
         if not (line := self._child.stdout.readline()):
             raise PuppetError(f"{self._child.args[0]} ended without an answer; it must be able to require 'puppet'")
         answer = portable(json.loads(line), request)
-        seconds, self.complaint = answer.pop("seconds"), answer.get("error", {}).get("message", "")
+        seconds = answer.pop("seconds")
+        self.complaint = answer.get("error", {}).get("message", "")
         return refusal(answer["error"]["message"]) if "error" in answer else answer, seconds
 
 

@@ -16,7 +16,8 @@ def chain(graph: Graph, first: RIdentifier, later: RIdentifier, refreshes: bool 
     A refresh is followed only through containers: whether a resource passes one on is decided on the agent.
     """
     edges = [each for each in graph.edges if not refreshes or each.kind in ("contains", *REFRESHING)]
-    steps, queue = expanded(edges, graph.containers), [(first, first in graph.containers)]
+    steps = expanded(edges, graph.containers)
+    queue = [(first, first in graph.containers)]
     paths = {queue[0]: [first]}
     for point in queue:
         for following, edge in steps.get(point, {}).items():

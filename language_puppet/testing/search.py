@@ -23,7 +23,10 @@ class Search(Generic[T]):
 
     def __init__(self, strategy: SearchStrategy[T], failure: Callable[[T], Hashable], examples: int, seed: int) -> None:
         self.tried = self.passed = 0
-        self._strategy, self._failure, self._examples, self._random = strategy, failure, examples, Random(seed)
+        self._strategy = strategy
+        self._failure = failure
+        self._examples = examples
+        self._random = Random(seed)
         self._seen: list[Hashable] = []
 
     def __iter__(self) -> Iterator[T]:

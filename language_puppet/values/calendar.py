@@ -72,7 +72,9 @@ def strftime(nanoseconds: int, template: str, zone: str | None = None) -> str:
         **{"G": (year, 4), "g": (year % 100, 2), "V": (week, 2)},
         **{"U": ((day + 6 - weekday % 7) // 7, 2), "W": ((day + 7 - weekday) // 7, 2)},
     }
-    month, day_name, half = _MONTHS[at.month - 1], _DAYS[weekday - 1], "AM" if at.hour < 12 else "PM"
+    month = _MONTHS[at.month - 1]
+    day_name = _DAYS[weekday - 1]
+    half = "AM" if at.hour < 12 else "PM"
     words = {"B": month, "b": month[:3], "h": month[:3], "A": day_name, "a": day_name[:3], "p": half}
     words |= {"P": half.lower(), "Z": "" if zone else "UTC", "n": "\n", "t": "\t", "%": "%"}
 

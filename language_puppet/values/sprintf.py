@@ -108,7 +108,8 @@ def _format_integer(number: int, letter: str, flags: str, width: int, precision:
         # Without a sign flag, Ruby shows two's complement, with dots for the endless leading ones.
         filler = format(2 ** _BITS[base] - 1, base)
         digits = format(number % 2 ** (_BITS[base] * (number.bit_length() + 1)), base)
-        digits, prefix = filler + digits.lstrip(filler), ("" if base == "o" else prefix) + ".."
+        digits = filler + digits.lstrip(filler)
+        prefix = ("" if base == "o" else prefix) + ".."
         precision = precision and precision - 2
     else:
         digits = "" if number == 0 and precision == 0 else format(abs(number), base)

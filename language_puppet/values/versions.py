@@ -79,7 +79,8 @@ class Interval(NamedTuple):
         return self.start <= (version.rank, 0) <= self.end and (not version.prerelease or named or self == Interval())
 
     def meet(self, other: Interval) -> Interval:
-        lower, upper = max(self, other, key=lambda each: each.start), min(self, other, key=lambda each: each.end)
+        lower = max(self, other, key=lambda each: each.start)
+        upper = min(self, other, key=lambda each: each.end)
         return Interval(lower.low, upper.high, lower.open_low, upper.open_high)
 
 

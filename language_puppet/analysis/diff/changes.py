@@ -165,7 +165,8 @@ def _ordering(old: Side, new: Side, ignoring: Ignoring, secrets: Secrets) -> Ite
             kind: Any = "added" if link in after else "removed"
             yield Change("ordering", kind, first, f"{'~>' if refreshes else '->'} {second}")
     for reference in sorted(old.resources.keys() & new.resources.keys()):
-        was, now = old.containment.get(reference, frozenset()), new.containment.get(reference, frozenset())
+        was = old.containment.get(reference, frozenset())
+        now = new.containment.get(reference, frozenset())
         if was != now and not ignoring.hides(reference, "container"):
             containers = [_guarded(sorted(each), secrets) for each in (was, now)]
             yield Change("ordering", "changed", reference, "container", *containers)

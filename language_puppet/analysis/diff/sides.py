@@ -79,7 +79,8 @@ def _by_reference(resources: Iterable[Data]) -> dict[str, Data]:
 
 
 def _other_names(resource: Data) -> Iterator[str]:
-    parameters, known = resource.get("parameters", {}), CORE_TYPES.get(resource["type"].lower())
+    parameters = resource.get("parameters", {})
+    known = CORE_TYPES.get(resource["type"].lower())
     namevar = known.namevar if known else "name"
     for name in flatten([resource["title"], parameters.get(namevar), _as_tuples(parameters.get("alias"))]):
         if isinstance(name, str):

@@ -100,7 +100,8 @@ def explanation_of(
     graph = graph_of(compiler, reader, run)
     if not other:
         return explanation._replace(edges=tuple(e for e in graph.edges if rid in e[:2] and e.kind != "contains"))
-    second, steps = state.resources[_number(reader, run, other)].rid, expanded(graph.edges, graph.containers)
+    second = state.resources[_number(reader, run, other)].rid
+    steps = expanded(graph.edges, graph.containers)
     for order, (earlier, later) in (("before", (rid, second)), ("after", (second, rid))):
         if way := shortest_way(steps, (earlier, earlier in graph.containers), (later, False)):
             return explanation._replace(edges=way, other=second, order=order)

@@ -178,7 +178,8 @@ class Origins:
     def _variable(
         self, name: str, binding: Binding, scope: ScopeInformation, state: InterpreterState, levels: int
     ) -> Iterator[Origin]:
-        leaf, owner = name.rpartition(":")[2].removeprefix("$"), state.resources[scope.container.resource]
+        leaf = name.rpartition(":")[2].removeprefix("$")
+        owner = state.resources[scope.container.resource]
         inside = state if scope is state.scope else scopes.switch(state, scope)
         if owner.bindings.get(leaf) is binding and leaf not in scope.locals and levels:
             uses = self._guarded(self._history(owner.rid, leaf, levels))

@@ -52,7 +52,8 @@ def _dot(graph: Graph) -> str:
     def quoted(text: str) -> str:
         return '"' + re.sub(r'["\\]', r"\\\g<0>", _legible(text, _LONGEST_LABEL)).replace("&", "&amp;") + '"'
 
-    ids, (rids, pairs) = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}, _marked(graph)
+    ids = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}
+    (rids, pairs) = _marked(graph)
     red = ", color=red, penwidth=2"
     lines = [
         f"digraph catalog {{\n  label={quoted(graph.node)}; rankdir=LR",
@@ -96,7 +97,8 @@ def _graphml(graph: Graph) -> str:
         for name, text in (data | {"cycle": str(on_cycle).lower()}).items():
             SubElement(element, "data", key=name).text = _legible(text)
 
-    ids, (rids, pairs) = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}, _marked(graph)
+    ids = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}
+    (rids, pairs) = _marked(graph)
     for rid, resource in graph.resources.items():
         add("node", {"id": ids[rid]}, rid in rids, label=str(rid), kind=rid.itype, place=_place(resource.position))
     for source, target, kind, position in graph.edges:
@@ -108,7 +110,8 @@ def _graphml(graph: Graph) -> str:
 
 def _page_data(graph: Graph) -> dict[str, Any]:
     """Resources and places go by number."""
-    numbers, parents = {rid: number for number, rid in enumerate(graph.resources)}, graph.parents()
+    numbers = {rid: number for number, rid in enumerate(graph.resources)}
+    parents = graph.parents()
     places: dict[str, int] = {}
 
     def place(position: Position | None) -> int:

@@ -50,7 +50,8 @@ class Graph(NamedTuple):
 
     def around(self, centre: RIdentifier) -> Graph:
         """A resource, all that it contains, and their direct neighbours."""
-        inside, containment = {centre}, [edge for edge in self.edges if edge.kind == "contains"]
+        inside = {centre}
+        containment = [edge for edge in self.edges if edge.kind == "contains"]
         while more := {edge.target for edge in containment if edge.source in inside} - inside:
             inside |= more
         edges = tuple(edge for edge in self.edges if edge.source in inside or edge.target in inside)

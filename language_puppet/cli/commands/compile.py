@@ -44,7 +44,8 @@ def command(
 ) -> None:
     """Compile a node's catalog from the environment in DIRECTORY."""
     compiled = _compile(directory, options)
-    source, wanted = compiled.exported if exported else compiled.catalog, {each.lower() for each in types}
+    source = compiled.exported if exported else compiled.catalog
+    wanted = {each.lower() for each in types}
     resources = [
         each
         for each in source.values()

@@ -43,7 +43,9 @@ def command(directory: str, form: str, around: str | None, fold: bool, out: str 
         raise click.UsageError("--out would put the graphs among the facts in --facts-dir")
     if not node and not out and (facts or options["store"]):
         raise click.UsageError("a fleet's graphs need --out, or --node to choose one")
-    compiler, statuses, notes = shared.compiler_from(directory, options), [0], dict[str, None]()
+    compiler = shared.compiler_from(directory, options)
+    statuses = [0]
+    notes = dict[str, None]()
 
     def show(name: str, drawing: _Drawing) -> None:
         _write(drawing.text, out, f"{name}.{'txt' if form == 'text' else form}")

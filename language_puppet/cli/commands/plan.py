@@ -47,7 +47,8 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
             shown[id(event)] = event
         _show_event(event, options["verbose"], options["dry_run"])
 
-    compiler, usual = shared.compiler_from(project, options), os.path.join(project, "inventory.yaml")
+    compiler = shared.compiler_from(project, options)
+    usual = os.path.join(project, "inventory.yaml")
     if not options["store"]:
         compiler.store = NoPuppetDB()
     inventory = options["inventory"] or (usual if os.path.exists(usual) else None)

@@ -60,8 +60,11 @@ def request(function: str, spec: Value, more: Sequence[Value], own_options: str 
 @do
 def perform(asked: Request, job: Job, prepare: Callable[[Job], Job | Hash] = lambda job: job) -> Do[ResultSet]:
     """Does `job` on each target. `prepare` fits it to the target, or gives the value of its failure there."""
-    executor, plan, options = (yield from ask).plan_executor, (yield from get_plan), asked.options
-    environment, targets = options.get("_env_vars") or EMPTY_HASH, list(map(Target, asked.targets))
+    executor = (yield from ask).plan_executor
+    plan = yield from get_plan
+    options = asked.options
+    environment = options.get("_env_vars") or EMPTY_HASH
+    targets = list(map(Target, asked.targets))
     if not is_data(job.parameters) or not is_data(environment):
         raise PuppetError(f"{asked.function}() can only send plain data; for a Target, send its name")
     secrets = plan.secrets.union(secrets_in((job.parameters, environment)))
@@ -72,7 +75,8 @@ def perform(asked: Request, job: Job, prepare: Callable[[Job], Job | Hash] = lam
     if jobs and not plan.is_quiet:
         executor.report(Started(concealed(options.get("_description") or job.label, secrets), jobs))
     values = iter(executor.perform(jobs, plan.project) if jobs else ())
-    kind, (action, subject) = ApplyResult if job.action == "apply" else Result, _reported(job, options)
+    kind = ApplyResult if job.action == "apply" else Result
+    (action, subject) = _reported(job, options)
     results = ResultSet(
         kind(target, next(values) if isinstance(each, Job) else concealed(each, secrets), action, subject)
         for target, each in zip(targets, prepared)
@@ -121,7 +125,8 @@ def _run_command(_: Call, command: str, spec: Value, *more: Value) -> Do[ResultS
 @_action("run_script", "String[1]")
 def _run_script(_: Call, script: str, spec: Value, *more: Value) -> Do[ResultSet]:
     asked = yield from request("run_script", spec, more, "_env_vars arguments")
-    path, arguments = (yield from existing_file(script)), asked.options.get("arguments") or ()
+    path = yield from existing_file(script)
+    arguments = asked.options.get("arguments") or ()
     if any(secrets_in(arguments)):
         raise PuppetError("a script's arguments show in the process list; pass a Sensitive value in '_env_vars'")
     if any(type(each) is Hash or isinstance(each, ARRAY) for each in arguments):
@@ -151,7 +156,8 @@ def _run_task(_: Call, name: str, spec: Value, *more: Value) -> Do[ResultSet]:
 
 @_action("upload_file", "String[1]", "String[1]")
 def _upload_file(_: Call, source: str, destination: str, spec: Value, *more: Value) -> Do[ResultSet]:
-    asked, path = (yield from request("upload_file", spec, more)), (yield from existing_file(source))
+    asked = yield from request("upload_file", spec, more)
+    path = yield from existing_file(source)
     files = {posixpath.basename(path): path}
     return (
         yield from perform(asked, Job("upload", source, parameters=Hash({"destination": destination}), files=files))

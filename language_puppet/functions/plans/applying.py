@@ -48,7 +48,9 @@ def _apply(body: Lazy, spec: Value = None, *more: Value) -> Do[ResultSet]:
     asserted("the first argument of apply", TARGET_SPEC, spec)
     asserted("the rest of the arguments of apply", _OPTIONS, more)
     asked = yield from request("apply", spec, more, "_noop _required_modules")
-    reader, plan, variables = (yield from ask), (yield from get_plan), as_dict((yield from get).scope.locals)
+    reader = yield from ask
+    plan = yield from get_plan
+    variables = as_dict((yield from get).scope.locals)
     runs = {}
     for target in asked.targets:
         runs[target.name] = run = _compile(reader, plan, target, variables, body)

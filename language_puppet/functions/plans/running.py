@@ -107,7 +107,8 @@ def _call_plan(call: Call, plan: Plan, given: Hash) -> Do[Value]:
 
 @do
 def _run_plan(call: Call, name: str, targets: Value, given: Hash) -> Do[Value]:
-    own, before = given.without(key for key in given if key.startswith("_")), (yield from get_plan).run_as
+    own = given.without(key for key in given if key.startswith("_"))
+    before = (yield from get_plan).run_as
     options = (yield from request("run_plan", (), [given.without(own)])).options
     plan = yield from _find_plan(name)
     running = _call_plan(call, plan, own if targets is None else (yield from plan.with_targets(own, targets)))

@@ -77,7 +77,10 @@ class Target(PlanValue):
 
     def __init__(self, info: TargetInfo) -> None:
         super().__init__(info)
-        self.name, self.safe_name, self.uri, self.target_alias = info.name, info.safe_name, info.uri, info.alias
+        self.name = info.name
+        self.safe_name = info.safe_name
+        self.uri = info.uri
+        self.target_alias = info.alias
         self.config, self.transport_config = info.config, info.settings
         self.transport = self.protocol = info.transport
         self.host, self.port, self.user, self.password = map(info.options.get, ("host", "port", "user", "password"))
@@ -139,7 +142,9 @@ class ResultSet(PlanValue):
     def __init__(self, results: Iterable[Result]) -> None:
         self.results = self.indexed = tuple(results)
         super().__init__(self.results)
-        self.count, self.empty, self.first = len(self.results), not self.results, next(iter(self.results), None)
+        self.count = len(self.results)
+        self.empty = not self.results
+        self.first = next(iter(self.results), None)
         self.ok = all(each.ok for each in self.results)
         self.targets = tuple(each.target for each in self.results)
         self.names = tuple(each.name for each in self.targets)

@@ -26,10 +26,8 @@ def _json(value: Value, indent: str | None, depth: int = 0) -> str:
         raise LeftToRuby
     if type(value) is Hash:
         colon = ":" if indent is None else ": "
-        brackets, items = (
-            "{}",
-            [_json(key, None) + colon + _json(item, indent, depth + 1) for key, item in value.items()],
-        )
+        brackets = "{}"
+        items = [_json(key, None) + colon + _json(item, indent, depth + 1) for key, item in value.items()]
     elif isinstance(value, ARRAY):
         brackets, items = "[]", [_json(item, indent, depth + 1) for item in value]
     else:

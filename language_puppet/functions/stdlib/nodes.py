@@ -93,7 +93,8 @@ def _fqdn_rotate(_: Call, items: Value, *seeds: Value) -> Do[Value]:
 @NEWER.monadic("stdlib::fqdn_rand_string", "Integer[1, 100000]", "Optional[String]?", "Any*")
 @do
 def _fqdn_rand_string(call: Call, length: int, alphabet: str | None = None, *seeds: Value) -> Do[str]:
-    alphabet, text = alphabet or string.digits + string.ascii_uppercase + string.ascii_lowercase, ""
+    alphabet = alphabet or string.digits + string.ascii_uppercase + string.ascii_lowercase
+    text = ""
     for place in range(1, length + 1):
         text += alphabet[(yield from fqdn_rand(call, len(alphabet), join((*seeds, place), ":")))]
     return text

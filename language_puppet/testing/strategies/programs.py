@@ -129,7 +129,9 @@ class _Program:
 
     def declared(self, type_name: str, form: str, styles: int = 8) -> str:
         start = "/" * (type_name == "file") + ("${title}-" if self.scope.kind == "define" else "r")
-        title, style, attributes = f"{start}{len(self.resources)}", self.pick(range(styles)), self.attributes(type_name)
+        title = f"{start}{len(self.resources)}"
+        style = self.pick(range(styles))
+        attributes = self.attributes(type_name)
         naming = self.pick(["", "", "", "", "alias", "path" if type_name == "file" else "name"])
         other_name = naming and f"{title}-also"
         attributes |= {naming: f'"{other_name}"'} if naming else {}
@@ -183,7 +185,8 @@ class _Program:
     def term(self, resource: _Resource) -> str:
         own = [(name, value) for name, value in resource.attributes.items() if value in _SCALARS + _TAGS]
         holders = [("tag", f"'{each.name}'") for each in self.scopes[1:]]
-        title, first = f'"{resource.title_in(self.scope)}"', _ATTRIBUTES.get(resource.type, ["p"])[0]
+        title = f'"{resource.title_in(self.scope)}"'
+        first = _ATTRIBUTES.get(resource.type, ["p"])[0]
         name, value = self.pick([("title", title), ("tag", "'red'"), (first, "'x'"), *own * 2, *holders])
         return f"{name} {self.pick(['==', '==', '!='])} {value}"
 
@@ -230,7 +233,8 @@ class _Program:
         """Logs what the scope sees at this moment, and so the order of evaluation too."""
         names = [f"getvar('{each.name}::{name}')" for each in self.classes() for name in "pv"]
         resource = self.pick(self.resources)
-        reference, attribute = resource.reference_in(self.scope), _ATTRIBUTES.get(resource.type, ["p"])[0]
+        reference = resource.reference_in(self.scope)
+        attribute = _ATTRIBUTES.get(resource.type, ["p"])[0]
         others = [
             "getvar('v')",
             "defined('$v')",
