@@ -59,6 +59,8 @@ def command_lines(old, new):
         "lookup": (["lookup", old, key, *node], ["lookup", key, *node]),
         "lookup --compile": (["lookup", old, key, *node, "--compile"], ["lookup", key, *node, "--compile"]),
         "eval": (["eval", f"lookup('{key}')", "-d", old], None),
+        "repl": (["repl", "-d", old], None),
+        "fuzz": (["fuzz", old, "app::part1"], None),
         "check": (["check", old, *node], None),
         "graph": (["graph", old, *node, "--format", "html"], None),
         "diff": (["diff", old, new, *node], None),

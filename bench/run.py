@@ -77,6 +77,12 @@ def parsing(options, _):
         5, lambda: process([sys.executable, "-c", "import language_puppet"])[0], lambda: process([COMMAND, "-h"])[0]
     )
     yield f"A process that imports the package takes {imported:.3f} s, and `--help` {helped:.3f} s."
+    libraries = "import click, msgspec, onigurumacffi, parsy, pyrsistent, returns.result, yaml, hashlib, json, pickle"
+    lookup = [COMMAND, "lookup", HERE.parent / "examples/control-repo", "absent", "--node", "n"]
+    floor, whole = best(
+        9, lambda: process([sys.executable, "-c", libraries])[0], lambda: process(lookup, statuses=[1])[0]
+    )
+    yield f"Python with our libraries alone takes {floor:.3f} s, and a whole `lookup` in the example {whole:.3f} s."
 
 
 def in_new_process(request, compiles):

@@ -203,6 +203,10 @@ module Puppet::Pops
         @text ||= Shim.ask('call', 'sprintf', ['%s', self])
       end
 
+      def encode_with(coder)
+        coder['nsecs'] = @nsecs
+      end
+
       def to_wire
         ['time', self.class.name.split('::').last, @nsecs]
       end
