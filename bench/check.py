@@ -3,7 +3,8 @@
 import contextlib
 import json
 import subprocess
-import time
+import timeit
+from functools import partial
 
 from common import HERE, site_nodes
 from plans import OFFLINE
@@ -47,10 +48,13 @@ def measure(options):
             with oracle.laid_out(case, [options.modules]) as request, oracle.open_compiler(request) as compiler:
                 reader = compiler.reader(request["node"], request["facts"])
                 graph = graph_of(compiler, reader, run := compiler.compile(reader))
-                started = time.perf_counter()
-                findings_of(compiler, reader, run)
-                seconds = time.perf_counter() - started
-                answer = [ask(run.result.unwrap(), request["modulepath"]) for _ in range(2)][-1]
+                seconds = min(
+                    timeit.repeat(
+                        partial(findings_of, compiler, reader, run), "gc.enable()", number=1, repeat=options.rounds
+                    )
+                )
+                answers = [ask(run.result.unwrap(), request["modulepath"]) for _ in range(options.rounds)]
+                answer = min(answers, key=lambda each: each.get("seconds", 0))
             cells = f"Puppet refuses it on this machine | | | {seconds:.3f} |"
             if "edges" in answer:
                 ours, theirs = as_puppets(graph), {(one.lower(), other.lower()) for one, other in answer["edges"]}
