@@ -145,6 +145,7 @@ def repo(tmp_path):
     return tmp_path / "env"
 
 
+@pytest.mark.needs("git")
 def test_a_revision_against_the_working_tree(repo):
     before = [subprocess.check_output(["git", "status", "-s", "."], cwd=repo), (repo / "../.git/index").read_bytes()]
     done = command("diff", "HEAD", ".", "--facts-dir", "facts", "--format", "json", "--modulepath", "modules", cwd=repo)
@@ -156,6 +157,7 @@ def test_a_revision_against_the_working_tree(repo):
     assert command("diff", "nope", ".", "--node", "a", cwd=repo).returncode == 2
 
 
+@pytest.mark.needs("git")
 def test_a_revision_has_the_data_in_a_submodule(repo):
     for arguments in (
         "rm -r --cached -f data",
@@ -168,11 +170,13 @@ def test_a_revision_has_the_data_in_a_submodule(repo):
     assert (repo / "data/common.yaml").exists()
 
 
+@pytest.mark.needs("git")
 def test_markdown_keeps_text_in_its_fence(repo):
     text = command("diff", "HEAD", ".", "--facts-dir", "facts", "--format", "markdown", cwd=repo).stdout
     assert "<b>" in text and "<b>" not in re.sub(r"(?ms)^````diff$.*?^````$", "", text)
 
 
+@pytest.mark.needs("git")
 def test_a_side_that_fails_and_other_pins(repo):
     (repo / "manifests/site.pp").write_text("if $trusted['certname'] == 'b' { fail(broken) }")
     (repo / "Puppetfile").write_text("")
@@ -181,6 +185,7 @@ def test_a_side_that_fails_and_other_pins(repo):
     assert all(each in done.stdout for each in ("new side does not compile", "broken", "pins other", "on 2 of 2 nodes"))
 
 
+@pytest.mark.needs("git")
 def test_catalogs_and_folders_of_them(repo):
     command("fleet", ".", "--facts-dir", "facts", "--out", "out", cwd=repo)
     for sides in (["out", ".", "--facts-dir", "facts"], [".", "out/a.json"], ["out", "out"]):
