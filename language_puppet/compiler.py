@@ -259,12 +259,7 @@ class Compiler:
         return run_program(command, seconds=self._seconds)
 
     def _is_literal(self, text: str) -> bool:
-        nodes = list(self._loader.trees)
-        for node in nodes:
-            if node[0] is text:
-                return True
-            nodes += ast.children(node)
-        return False
+        return any(node[0] is text for node in ast.walk(*self._loader.trees))
 
 
 def compile_source(

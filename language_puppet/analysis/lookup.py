@@ -13,9 +13,9 @@ from language_puppet.errors import PuppetError, place_data
 from language_puppet.hiera.explanation import Consulted, consulted, merge_of
 from language_puppet.hiera.keys import split_key
 from language_puppet.interpreter.definitions import main_class
-from language_puppet.interpreter.monad import FAULTS, Do, action, answer, ask_and_get, do
+from language_puppet.interpreter.monad import FAULTS, Do, action, ask_and_get, do
 from language_puppet.interpreter.phases import compile_catalog, run_phases
-from language_puppet.interpreter.reader import InterpreterReader, Program, Request
+from language_puppet.interpreter.reader import InterpreterReader, Program, Request, type_resolver
 from language_puppet.interpreter.staging import constant
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.pcore.mismatch import asserted
@@ -71,9 +71,7 @@ def lookup(
                 break
         result = from_python(default) if value is ABSENT else value
         if value_type and result is not ABSENT:
-            asserted(
-                f"the lookup of '{name}'", parse_type(value_type, lambda each: answer(reader.data_types(each))), result
-            )
+            asserted(f"the lookup of '{name}'", parse_type(value_type, type_resolver(reader)), result)
         found = Lookup(name, result is not ABSENT, None if result is ABSENT else result)
         if not explains:
             return found

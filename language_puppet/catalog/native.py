@@ -17,6 +17,7 @@ RELATIONSHIPS = ("before", "notify", "require", "subscribe")
 INHERITED_METAPARAMETERS = ("noop", "schedule", "audit", "loglevel", "alias", "tag", "stage")
 METAPARAMETERS = frozenset((*RELATIONSHIPS, *INHERITED_METAPARAMETERS))
 ALWAYS_ALLOWED = METAPARAMETERS | {"name"}
+DEFAULT_SCHEDULES = ("puppet", "hourly", "daily", "weekly", "monthly", "never")  # Puppet adds them as it applies
 
 
 class PuppetTypeMethods(Record, frozen=True):

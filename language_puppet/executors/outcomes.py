@@ -9,6 +9,7 @@ from collections import Counter
 from typing import Any
 from urllib.parse import quote
 
+from language_puppet.catalog.native import DEFAULT_SCHEDULES
 from language_puppet.catalog.resource import RIdentifier
 from language_puppet.functions.plans.executor import Job, failed
 from language_puppet.values.model import EMPTY_HASH, Hash, Sensitive, from_python
@@ -16,7 +17,7 @@ from language_puppet.values.model import EMPTY_HASH, Hash, Sensitive, from_pytho
 NO_PUPPET = 127
 _ADDED_BY_PUPPET = [  # to each catalog that `puppet apply` gets, and not to Bolt's
     RIdentifier("Filebucket", "puppet"),
-    *[RIdentifier("Schedule", name) for name in ("puppet", "hourly", "daily", "weekly", "monthly", "never")],
+    *[RIdentifier("Schedule", name) for name in DEFAULT_SCHEDULES],
 ]
 
 

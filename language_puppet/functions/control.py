@@ -14,7 +14,7 @@ from language_puppet.interpreter.calls import call_function
 from language_puppet.interpreter.closures import in_scope
 from language_puppet.interpreter.monad import Do, InterpreterMonad, Stepped, action, ask, do
 from language_puppet.interpreter.reader import Call, InterpreterReader, type_from_text
-from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState, LogEntry, logged
+from language_puppet.interpreter.state import LOG_LEVELS, TOP_SCOPE, InterpreterState, LogEntry, logged
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.conversion import InitType, new
 from language_puppet.pcore.inference import detailed_type, reduced_type
@@ -32,7 +32,7 @@ def _log(reader: InterpreterReader, state: InterpreterState, level: str, call: C
     return None, logged(state, LogEntry(level, " ".join(map(interpolated, values)), call.position, "manifest"))
 
 
-for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
+for _level in LOG_LEVELS:
     monadic(_level, "Any*")(partial(_log, _level))
 
 

@@ -54,9 +54,7 @@ def stage_parameters(nodes: Sequence[ast.Parameter], source: Source) -> list[Par
 
 
 def _variables_in(default: ast.Node) -> frozenset[str] | None:
-    nodes = [default]
-    for node in nodes:
-        nodes += ast.children(node)
+    nodes = list(ast.walk(default))
     calls = any(type(node) in (ast.Call, ast.MethodCall) for node in nodes)
     return None if calls else frozenset(node.name.rpartition("::")[2] for node in nodes if type(node) is ast.Variable)
 

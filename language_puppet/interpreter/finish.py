@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from operator import itemgetter
 
-from language_puppet.catalog.compiled import Compiled, FinalCatalog
+from language_puppet.catalog.compiled import Compiled, EdgeMap, FinalCatalog
 from language_puppet.catalog.native import INHERITED_METAPARAMETERS, RELATIONSHIPS, PuppetTypeMethods
 from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.catalog.rich_data import to_data
@@ -22,7 +22,7 @@ _PLAIN = frozenset((bool, int, ResourceReference))
 
 
 @action
-def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -> Stepped:
     resources = list(state.resources)
     owners = [scope.container.resource for scope in state.scopes]
     methods = {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
@@ -55,7 +55,7 @@ def finish(reader: InterpreterReader, state: InterpreterState) -> Stepped:
         {name: each.namevar for name, each in methods.items() if each.is_isomorphic and len(each.key_attributes) == 1},
     )
     exported = FinalCatalog([resource for resource in final if resource.exported], node.name, node.environment)
-    return Compiled(catalog, {}, exported), state
+    return Compiled(catalog, edges, exported), state
 
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:

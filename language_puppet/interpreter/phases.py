@@ -54,8 +54,8 @@ def compile_catalog(done: str | None = None) -> Do[Compiled]:
     yield from check_overridden()
     yield from check_realized()
     edges = links(*(yield from ask_and_get))
-    compiled: Compiled = yield from finish()
-    return compiled._replace(edges=edges)
+    compiled: Compiled = yield from finish(edges)
+    return compiled
 
 
 @do

@@ -23,6 +23,7 @@ NOTHING: Mapping[Any, Any] = {}
 NO_TRACE: PVector[Any] = pvector()
 TOP_SCOPE = 0
 MAIN_STAGE, SETTINGS_CLASS, MAIN_CLASS = range(3)  # the numbers of the resources that every catalog starts with
+LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")  # each has a function of its name
 
 
 class LogEntry(NamedTuple):

@@ -8,6 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from language_puppet.values.comparison import sign
+
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|(?P<float>-?\d+[.e][\de+-]+)|\d+')
 _ESCAPE = re.compile(r"\\u....|\\.")
 _MAYBE_A_FLOAT = re.compile(rb"[:,\[]-?\d+[.e]")
@@ -41,7 +43,7 @@ def resources(text: bytes, title: str | None) -> Iterator[dict[str, Any]]:
 def order_against(value: Any, number: float) -> int:
     """-1, 0 or 1. Values of different types are ordered by their types."""
     if type(value) in (int, float):
-        return int(value > number) - int(value < number)
+        return sign(value, number)
     return -1 if value is None or value == [] or isinstance(value, str) else 1
 
 

@@ -19,11 +19,10 @@ from language_puppet.interpreter import events
 from language_puppet.interpreter.calls import find_function
 from language_puppet.interpreter.monad import Run, Stepped
 from language_puppet.interpreter.reader import Call, Function, InterpreterReader
-from language_puppet.interpreter.state import InterpreterState
+from language_puppet.interpreter.state import InterpreterState, remember
 from language_puppet.interpreter.tracing import traced
 from language_puppet.pcore.base import written
 from language_puppet.values.model import Value, flatten
-from language_puppet.values.table import extended
 
 _INCLUDING = ("include", "contain", "require")
 
@@ -108,7 +107,7 @@ class _Reordering(Function):
         container = state.resources[state.scope.container.resource].rid
         earlier = state.memo.get(key := ("includes", container), ())
         own = [_Include(self._name, each, site.position) for each in flatten(arguments)]
-        state = state._replace(memo=extended(state.memo, {key: (*earlier, *own)}))
+        state = remember(state, key, (*earlier, *own))
         others = self._instead.get(container, ())[len(earlier) : len(earlier) + len(own)]
         if len(others) < len(own) or not own:
             return self._real(self._name).call(reader, state, site, arguments)

@@ -404,6 +404,14 @@ def children(node: Node) -> Iterator[Node]:
             yield field
 
 
+def walk(*roots: Node) -> Iterator[Node]:
+    """The roots and all that is inside them, level by level."""
+    nodes = list(roots)
+    for node in nodes:
+        yield node
+        nodes += children(node)
+
+
 def without_parentheses(node: Node) -> Node:
     while isinstance(node, Parenthesized):
         node = node.operand

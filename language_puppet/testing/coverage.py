@@ -64,12 +64,11 @@ _NOT_COMPILED = " is in no catalog"
 def _add_goals(path: str, resources: Goals, branches: Goals) -> None:
     source = Source(path, decode(Path(path).read_bytes()))
     try:
-        nodes: list[ast.Node] = [parse_manifest(source.text, path, strict=False)]
+        tree = parse_manifest(source.text, path, strict=False)
     except PuppetError as error:
         branches[path, 0, 0, 0] = error.position.line if error.position else 0, f"does not parse: {error.message}"
         return
-    for node in nodes:
-        nodes += ast.children(node)
+    for node in ast.walk(tree):
         place = source.position(node.start)
         if isinstance(node, ast.ResourceDeclaration):
             heading = " ".join(source.text[node.start : node.bodies[0].title.end].split())

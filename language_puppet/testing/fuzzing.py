@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import legacy
 from language_puppet.testing.differential import RealPuppet
@@ -70,5 +71,5 @@ class Fuzzer:
         if not (error := self._errors[code]):
             return None
         parameter = re.search(r"(?:the|its) parameter '(\w+)'", error.message)
-        is_placed = error.position and error.position.file != "<code>"
+        is_placed = error.position and error.position.file != GIVEN_CODE
         return error.kind, error.position if is_placed else _VALUES.sub("", error.message), parameter and parameter[1]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from returns.pipeline import is_successful
 
 from language_puppet.compiler import Compiler, Folder
+from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.environment.parts import with_parts
 from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter.calls import call_function
@@ -157,7 +158,7 @@ class Subject:
         name = node or systems.NODE
         known = self.facts(facts, name) if isinstance(facts, Mapping) else self._known_facts(facts, name)
         known = systems.with_facts(known, more_facts) if more_facts else known
-        parts = {"<pre>": pre, "<code>": body, "<post>": post}
+        parts = {"<pre>": pre, GIVEN_CODE: body, "<post>": post}
         sources = [Source(file, text) for file, text in parts.items() if isinstance(text, str) and text]
         compiler = self.compiler.with_definitions(*filter(_defined_kinds, sources))
         steps = [

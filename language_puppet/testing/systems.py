@@ -207,7 +207,7 @@ def _real_sets(folder: Path) -> dict[tuple[str, str], Mapping[str, Any]]:
 def _software(system: System) -> Facts:
     name = system.name
     product = _PRODUCTS[system.name]
-    (first, minor, *_) = [*system.numbers, 0]
+    first, minor, *_ = [*system.numbers, 0]
     release = {"major": system.major, "full": system.major}
     if name not in ("Ubuntu", "windows"):
         release |= {"full": f"{first}.{minor}", "minor": str(minor)}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from language_puppet.analysis.graph.agent import Agent, first, given, items, texts
 from language_puppet.analysis.graph.autorequires import link_target
+from language_puppet.catalog.native import DEFAULT_SCHEDULES
 from language_puppet.catalog.resource import Resource
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import Hash, Sensitive, Value, flatten, is_true
@@ -190,7 +191,6 @@ _RULES: dict[str, dict[str, Rule]] = {
     },
     "Filebucket": {"path": Rule("an absolute path", _is_bucket_path)},
 }
-_DEFAULT_SCHEDULES = ("puppet", "hourly", "daily", "weekly", "monthly", "never")
 
 
 def refusals(resource: Resource, agent: Agent) -> Refusals:
@@ -204,7 +204,7 @@ def refusals(resource: Resource, agent: Agent) -> Refusals:
     if kind in _TOGETHER:
         yield from _TOGETHER[kind](resource, agent)
     schedule = given(resource, "schedule")
-    is_scheduled = isinstance(schedule, str) and kind in _RULES and schedule not in _DEFAULT_SCHEDULES
+    is_scheduled = isinstance(schedule, str) and kind in _RULES and schedule not in DEFAULT_SCHEDULES
     if is_scheduled and not agent.find("Schedule", schedule):
         yield "schedule", f"the schedule {agent.shown(resource.get('schedule'))} is not declared"
 

@@ -195,10 +195,9 @@ class Origins:
         if not path.endswith(".pp"):
             return {}
         source = Source(path, decode(self._reader.files.read(path) or b""))
-        nodes: list[Any] = [parse_manifest(source.text, path, strict=False)]
-        found = {}
-        for node in nodes:
-            nodes += ast.children(node)
+        found: dict[Position, tuple[ast.Node, Source]] = {}
+        value: ast.Node | None
+        for node in ast.walk(parse_manifest(source.text, path, strict=False)):
             match node:
                 case ast.Attribute(value=value) | ast.Parameter(default=value) if value:
                     found[source.position(node.start)] = value, source

@@ -53,7 +53,7 @@ def _dot(graph: Graph) -> str:
         return '"' + re.sub(r'["\\]', r"\\\g<0>", _legible(text, _LONGEST_LABEL)).replace("&", "&amp;") + '"'
 
     ids = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}
-    (rids, pairs) = _marked(graph)
+    rids, pairs = _marked(graph)
     red = ", color=red, penwidth=2"
     lines = [
         f"digraph catalog {{\n  label={quoted(graph.node)}; rankdir=LR",
@@ -98,7 +98,7 @@ def _graphml(graph: Graph) -> str:
             SubElement(element, "data", key=name).text = _legible(text)
 
     ids = {rid: f"n{number}" for number, rid in enumerate(graph.resources)}
-    (rids, pairs) = _marked(graph)
+    rids, pairs = _marked(graph)
     for rid, resource in graph.resources.items():
         add("node", {"id": ids[rid]}, rid in rids, label=str(rid), kind=rid.itype, place=_place(resource.position))
     for source, target, kind, position in graph.edges:

@@ -76,7 +76,7 @@ def perform(asked: Request, job: Job, prepare: Callable[[Job], Job | Hash] = lam
         executor.report(Started(concealed(options.get("_description") or job.label, secrets), jobs))
     values = iter(executor.perform(jobs, plan.project) if jobs else ())
     kind = ApplyResult if job.action == "apply" else Result
-    (action, subject) = _reported(job, options)
+    action, subject = _reported(job, options)
     results = ResultSet(
         kind(target, next(values) if isinstance(each, Job) else concealed(each, secrets), action, subject)
         for target, each in zip(targets, prepared)

@@ -11,7 +11,7 @@ from language_puppet.functions.plans.state import say
 from language_puppet.functions.plans.values import Target, plain
 from language_puppet.interpreter.monad import InterpreterMonad
 from language_puppet.interpreter.reader import Call
-from language_puppet.interpreter.state import LogEntry
+from language_puppet.interpreter.state import LOG_LEVELS, LogEntry
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import ARRAY, Hash, Value
 from language_puppet.values.text import interpolated
@@ -38,7 +38,7 @@ def _log(level: str, text_of: Callable[[Value], str], call: Call, *values: Value
     return say(LogEntry(level, " ".join(map(text_of, values)), call.position, "manifest"))
 
 
-for _level in ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit"):
+for _level in LOG_LEVELS:
     monadic(_level, "Any*")(partial(_log, _level, interpolated))
 for _name, _level in _LEVELS.items():
     monadic(_name, "Any")(partial(_log, _level, message_text))

@@ -6,7 +6,7 @@ from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.functions.plans.executor import Folders
 from language_puppet.hiera.formats import read_data
 from language_puppet.pcore.mismatch import asserted
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.values.model import EMPTY_HASH, Hash, decode
 
 _TYPES = {
@@ -28,7 +28,7 @@ def project_settings(files: Folders, directory: str) -> Hash | None:
         for name in filter(settings.get, _CHANGING_RESULTS):
             raise unsupported(f"the project setting '{name}'")
         for name, text in _TYPES.items():
-            asserted(f"the project's '{name}'", parse_type(f"Optional[{text}]"), settings.get(name))
+            asserted(f"the project's '{name}'", built_type(f"Optional[{text}]"), settings.get(name))
     except PuppetError as error:
         raise error.at(Position(path)) from None
     return settings

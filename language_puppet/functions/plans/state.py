@@ -13,7 +13,7 @@ from language_puppet.functions.plans.inventory import Inventory, TargetInfo
 from language_puppet.functions.plans.values import PlanFailure
 from language_puppet.interpreter.monad import Do, InterpreterMonad, ask, do, get, modify, tell
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.state import InterpreterState, LogEntry
+from language_puppet.interpreter.state import InterpreterState, LogEntry, remember
 from language_puppet.values.table import extended
 
 Change = tuple[str, Callable[[TargetInfo], TargetInfo]]
@@ -36,7 +36,7 @@ def plan_of(state: InterpreterState) -> PlanState:
 
 
 def with_plan(state: InterpreterState, plan: PlanState) -> InterpreterState:
-    return state._replace(memo=extended(state.memo, {"plan": plan}))
+    return remember(state, "plan", plan)
 
 
 get_plan = get.map(plan_of)

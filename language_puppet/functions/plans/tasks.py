@@ -14,16 +14,16 @@ from language_puppet.hiera.formats import read_json
 from language_puppet.interpreter.reader import InterpreterReader, type_from_text
 from language_puppet.pcore.base import ANY
 from language_puppet.pcore.mismatch import asserted, mismatch
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.values.model import ARRAY, ATOMS, EMPTY_HASH, Hash, Sensitive, Value, decode
 
 _METHOD = "Enum[stdin, environment, both, powershell]"
 _KNOWN = {
-    "parameters": parse_type("Hash[String, Hash]"),
-    "implementations": parse_type("Array[Hash]"),
-    **dict.fromkeys(("files", "requirements"), parse_type("Array[String]")),
-    **dict.fromkeys(("name", "type"), parse_type("String")),
-    "input_method": parse_type(_METHOD),
+    "parameters": built_type("Hash[String, Hash]"),
+    "implementations": built_type("Array[Hash]"),
+    **dict.fromkeys(("files", "requirements"), built_type("Array[String]")),
+    **dict.fromkeys(("name", "type"), built_type("String")),
+    "input_method": built_type(_METHOD),
 }
 
 
@@ -90,13 +90,13 @@ def _revealed(value: Value) -> Value:
 
 def is_data(value: Value) -> bool:
     """Whether JSON can hold it, once its secrets are unwrapped."""
-    return type(value) in ATOMS or parse_type("Data").accepts(_revealed(value))
+    return type(value) in ATOMS or built_type("Data").accepts(_revealed(value))
 
 
 def _read_metadata(project: Project, path: str) -> Hash:
     text = decode(project.files.read(path) or b"{}").removeprefix("\ufeff")
     try:
-        parts = [asserted("a task's metadata", parse_type("Hash"), read_json(text, path))]
+        parts = [asserted("a task's metadata", built_type("Hash"), read_json(text, path))]
         for part in parts:
             for key, value in part.items():
                 if key in _KNOWN and value is not None:

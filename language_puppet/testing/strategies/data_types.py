@@ -16,7 +16,7 @@ from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore import base, collections, objects, references, scalars, unions
 from language_puppet.pcore.base import ANY, ANY_SIZE, DataType, Size
-from language_puppet.pcore.names import parse_type
+from language_puppet.pcore.names import built_type
 from language_puppet.regexp import Regexp
 from language_puppet.testing.strategies.patterns import matching
 from language_puppet.testing.subject import resolved_type
@@ -64,7 +64,7 @@ def _instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
         within = (*within, kind.name)
         if len(within) - len(set(within)) > _MOST_RECURSIONS:
             return st.nothing()
-    if kind.name in _MADE_OF_OTHERS and kind == parse_type(kind.name):
+    if kind.name in _MADE_OF_OTHERS and kind == built_type(kind.name):
         return _general(kind.name)
     if isinstance(kind, scalars.ScalarType):
         return _scalars(kind)
@@ -73,7 +73,7 @@ def _instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
     match kind:
         case unions.Alias() if kind.name == "RichData" and kind.is_builtin:
             rare = "Scalar, Undef, SemVerRange, Binary, Sensitive[String], Type, URI, Default, Array[Scalar]"
-            return _instances(parse_type(f"Variant[{rare}, Hash[Variant[String, Numeric], Scalar]]"))
+            return _instances(built_type(f"Variant[{rare}, Hash[Variant[String, Numeric], Scalar]]"))
         case unions.Alias():
             return _instances(kind.target, within)
         case unions.VariantType():
@@ -105,14 +105,14 @@ def _instances(kind: DataType, within: tuple[str, ...] = ()) -> Values:
             return st.nothing()
         case _ if kind.name in ("Iterable", "Init"):
             inner = next(iter(kind.arguments()), ANY)
-            likely = [inner, collections.ArrayType(inner), parse_type("Data")]
+            likely = [inner, collections.ArrayType(inner), built_type("Data")]
             return _accepted(kind, st.one_of([_instances(each, within) for each in likely]))
     raise unsupported(f"making values of the type {kind.name}")
 
 
 @lru_cache
 def _general(name: str) -> Values:
-    return _instances(parse_type(_MADE_OF_OTHERS[name]))
+    return _instances(built_type(_MADE_OF_OTHERS[name]))
 
 
 def _accepted(kind: DataType, candidates: Values) -> Values:

@@ -18,13 +18,12 @@ def compared_values(reader: InterpreterReader, definition: Container) -> dict[st
     """By the last part of a variable's name, from all the manifests of the definition's module."""
     root = reader.module_path(definition.module or "")
     paths = [*reader.files.glob(f"{root}/manifests/**/*.pp")] if root else []
-    nodes: list[ast.Node] = []
+    trees = []
     for path in sorted({*paths, *(definition.position or ())[:1]}):
         with contextlib.suppress(PuppetError):  # the compile reports it, if it needs that file
-            nodes.append(parse_manifest(decode(reader.files.read(str(path)) or b""), strict=False))
+            trees.append(parse_manifest(decode(reader.files.read(str(path)) or b""), strict=False))
     found: dict[str, list[Any]] = defaultdict(list)
-    for node in nodes:
-        nodes += ast.children(node)
+    for node in ast.walk(*trees):
         sides = _sides(node)
         for variable in (each for each in sides if isinstance(each, ast.Variable)):
             found[variable.name.rpartition("::")[2]] += _literals(sides)
