@@ -46,8 +46,8 @@ class Server(NamedTuple):
 
 
 @contextlib.contextmanager
-def loopback_server(folder):
-    """It has keys of its own, and OpenSSH's default limits."""
+def loopback_server(folder, settings=""):
+    """It has keys of its own, and OpenSSH's default limits unless `settings` has others."""
     for name in ("bin", "home", "tmp"):
         (folder / name).mkdir()
     for name in ("host", "client"):
@@ -59,7 +59,7 @@ def loopback_server(folder):
     (folder / "sshd_config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/client.pub\n"
         "PidFile none\nStrictModes no\nPermitUserRC no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\n"
-        f"SetEnv HOME={folder}/home PATH={folder}/bin:/usr/bin:/bin RUBYOPT=-r{folder}/offline.rb\n"
+        f"SetEnv HOME={folder}/home PATH={folder}/bin:/usr/bin:/bin RUBYOPT=-r{folder}/offline.rb\n{settings}\n"
     )
     log = folder / "sshd.log"
     log.touch()

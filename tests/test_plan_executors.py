@@ -182,6 +182,19 @@ def test_blocks_run_side_by_side(server, inventory, tmp_path):
     assert value(body, server.executor(inventory, timeout=30), pipe=str(pipe)) == "met\n"
 
 
+@pytest.mark.parametrize("seconds", [["1", "1", "0"], ["0"] * 16])
+def test_a_job_waits_for_a_free_session_and_harms_no_other(tmp_path, seconds):
+    body = """return parallelize($seconds) |$n| { run_command("sleep $n; printf $n", t).first['stdout'] }"""
+    with loopback_server(tmp_path, "MaxSessions 1") as server:
+        assert value(body, server.executor(server.inventory("t"), timeout=30), seconds=seconds) == seconds
+
+
+def test_a_server_that_allows_no_session_fails_the_job(tmp_path):
+    with loopback_server(tmp_path, "MaxSessions 0") as server:
+        failure = attempt("run_command('true', t)", server.executor(server.inventory("t"), timeout=30)).failure()
+    assert "cannot start a session" in str(failure)
+
+
 @pytest.mark.needs("ruby")
 def test_ruby_functions_in_blocks_take_turns(server):
     ruby = """Puppet::Functions.create_function(:'m::say') do

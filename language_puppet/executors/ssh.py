@@ -23,10 +23,11 @@ from language_puppet.functions.plans.executor import Job
 from language_puppet.values.model import Hash
 
 if TYPE_CHECKING:
-    from asyncssh import SSHClientConnection
+    from asyncssh import SSHClientConnection, SSHClientProcess
 
 _AT_ONCE = 8  # by default sshd allows ten logins under way (MaxStartups), and ten sessions in each (MaxSessions)
 _RETRIES = 5
+_SECONDS_BETWEEN_SESSIONS = 0.1
 _Key = tuple[str, Hash]
 
 
@@ -40,6 +41,8 @@ class SshExecutor(LocalExecutor):
         self._known_hosts = () if known_hosts is None else os.fspath(known_hosts)
         self._connections: dict[_Key, SSHClientConnection] = {}
         self._users: Counter[_Key] = Counter()
+        self._begun: Counter[_Key] = Counter()  # sessions
+        self._ended: Counter[_Key] = Counter()
         self._gates: dict[Any, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_AT_ONCE))
         self._locks: dict[_Key, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._keys = cache(_load_key)
@@ -52,15 +55,10 @@ class SshExecutor(LocalExecutor):
             return
         if not find_spec("asyncssh"):
             raise connect_fault("SSH needs the package asyncssh: pip install '.[ssh]'")
-        async with self._connection((job.target.name, job.target.options)) as connection:
-            import asyncssh
-
+        async with self._connection(key := (job.target.name, job.target.options)) as connection:
             user = sudo_user(job, connection.get_extra_info("username"))
-            try:
-                process = await connection.create_process(shlex.join(command_line(job, user)), encoding=None)
-            except (OSError, asyncssh.Error) as fault:
-                connection.close()
-                raise connect_fault(f"cannot start a session: {fault}") from None
+            process = await self._start(key, connection, shlex.join(command_line(job, user)))
+            self._begun[key] += 1
 
             async def wait() -> int | None:
                 await process.wait_closed()
@@ -69,7 +67,25 @@ class SshExecutor(LocalExecutor):
             try:
                 yield Shell(process.stdin, process.stdout, process.stderr, wait, user)
             finally:
+                self._ended[key] += 1
                 process.close()
+
+    async def _start(self, key: _Key, connection: SSHClientConnection, line: str) -> SSHClientProcess[bytes]:
+        """A refused session has run nothing. The server may be full, and it frees a place a little after a job ends."""
+        import asyncssh
+
+        retries_left = _RETRIES
+        while True:
+            ended = self._ended[key]
+            try:
+                return await connection.create_process(line, encoding=None)
+            except (OSError, asyncssh.Error) as fault:
+                if not isinstance(fault, asyncssh.ChannelOpenError) or connection.is_closed() or not retries_left:
+                    connection.close()
+                    raise connect_fault(f"cannot start a session: {fault}") from None
+            await asyncio.sleep(_SECONDS_BETWEEN_SESSIONS)
+            was_in_use = self._begun[key] > ended
+            retries_left = _RETRIES if was_in_use else retries_left - 1
 
     @asynccontextmanager
     async def _connection(self, key: _Key) -> AsyncIterator[SSHClientConnection]:
