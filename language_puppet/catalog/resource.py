@@ -110,6 +110,6 @@ class Resource(Record, frozen=True):
                 if type(value) is Sensitive:
                     data.setdefault("sensitive_parameters", []).append(name)
                     value = value.unwrap()
-                is_plain = value.isascii() if type(value) is str else type(value) is bool
+                is_plain = value.isascii() if type(value) is str else type(value) is bool or type(value) is int
                 parameters[name] = value if is_plain else to_data(value)
         return data

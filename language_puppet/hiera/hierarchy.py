@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Mapping
+from functools import lru_cache
+from itertools import repeat
+from operator import is_
 from typing import Any
 
 from returns.result import Result
@@ -55,9 +58,9 @@ def resolve(
     fallback: bool = False,
 ) -> Stepped:
     """It is worked out again whenever a variable that it uses has another value, as in another class it can."""
-    values = [scopes.lookup(state, name) for name in config.variables]
+    values = list(map(scopes.lookup, repeat(state), config.variables))
     known = state.memo.get(key := (config.file, fallback))
-    if known and all(map(_is_same, known[0], values)):
+    if known and (all(map(is_, known[0], values)) or all(map(_is_same, known[0], values))):
         return known[1], state
     levels = []
     try:
@@ -91,15 +94,16 @@ def _places(reader: InterpreterReader, state: InterpreterState, level: Level, re
         paths = [path for pattern in paths for path in reader.files.glob(pattern)]
     places = []
     for path in paths:
-        own = options.merged(Hash({"path": path}))
+        own = options.merged(Hash({"path": path})) if options.entries else Hash({"path": path})
         if level.function in FORMATS and (file := answer(read(path, FORMATS[level.function]))):
-            place, state = _with_data(reader, state, Place(level, own, None), file)
+            place, state = _with_data(reader, state, level, own, file)
         else:
             place = Place(level, own, None if level.function not in FORMATS and reader.files.exists(path) else {})
         places.append(place)
     return tuple(places), state
 
 
+@lru_cache(maxsize=4096)
 def _joined(folder: str, name: str) -> str:
     path = posixpath.join(folder, name)
     return posixpath.normpath(path) if name.startswith(".") or "/." in folder else path
@@ -117,15 +121,17 @@ def _names(paths: Interpolator, state: InterpreterState, level: Level) -> Steppe
     return [paths.value(each, pattern)[0] for each in inside], state
 
 
-def _with_data(reader: InterpreterReader, state: InterpreterState, place: Place, file: DataFile) -> Stepped:
-    position = Position(place.options["path"])
+def _with_data(
+    reader: InterpreterReader, state: InterpreterState, level: Level, options: Hash, file: DataFile
+) -> Stepped:
+    path = options.entries["path"]
     if file.had_bom:
         message = "this file starts with a byte order mark (BOM), which Puppet can take for part of the first key"
-        state = logged(state, LogEntry("warning", message, position))
+        state = logged(state, LogEntry("warning", message, Position(path)))
     if type(file.value) is Hash:
-        return Place(place.level, place.options, file.value.entries, file.lines, file.faulty, file.plain), state
-    if FORMATS[place.level.function] != "yaml":
-        raise PuppetError("a data file must hold a hash", position)
+        return Place(level, options, file.value.entries, file.lines, file.faulty, file.plain), state
+    if FORMATS[level.function] != "yaml":
+        raise PuppetError("a data file must hold a hash", Position(path))
     if file.value is not None and file.value is not False:
-        state = objected(reader, state, "a data file must hold a hash", position)
-    return place._replace(data={}), state
+        state = objected(reader, state, "a data file must hold a hash", Position(path))
+    return Place(level, options, {}), state

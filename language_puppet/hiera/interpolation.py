@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from language_puppet import limits
 from language_puppet.errors import PuppetError
@@ -37,12 +38,25 @@ def has_interpolation(value: Value) -> bool:
 def copied(value: Value) -> Value:
     """What interpolating gives for a value that has nothing to interpolate."""
     if type(value) is Hash:
-        entries = dict(value.entries)
+        entries = {**value.entries}
         for key, item in entries.items():
             if type(item) not in ATOMS:
                 entries[key] = copied(item)
         return Hash(entries, value.wraps_keys)
-    return new_array(map(copied, value)) if isinstance(value, ARRAY) else value
+    if isinstance(value, ARRAY):
+        return new_array([item if type(item) in ATOMS else copied(item) for item in value])
+    return value
+
+
+@lru_cache(maxsize=4096)
+def _parse(expression: str, allows_functions: bool) -> tuple[str, str]:
+    if (expression := expression.strip()) in _EMPTY:
+        return "literal", ""
+    if not (found := _METHOD.fullmatch(expression)):
+        return "scope", expression
+    if not allows_functions:
+        raise PuppetError(f"hiera.yaml cannot call a function, as %{{{expression}}} does")
+    return found[1], found[2] or found[3]
 
 
 class Interpolator(Record, frozen=True):
@@ -74,7 +88,7 @@ class Interpolator(Record, frozen=True):
     def _text(self, state: InterpreterState, text: str) -> Stepped:
         pieces = _EXPRESSION.split(text)
         for place in range(1, len(pieces), 2):
-            method, key = self._parse(pieces[place].strip())
+            method, key = _parse(pieces[place], self.allows_functions)
             if method == "alias" and (len(pieces) > 3 or pieces[0] or pieces[2]):
                 raise PuppetError(f"alias() must be the whole string, but stands in '{text}'")
             value, state = self._evaluate(state, method, key)
@@ -85,15 +99,6 @@ class Interpolator(Record, frozen=True):
                 value, state = self._replace(request=inner).value(state, value)
             pieces[place] = ruby_text(value)
         return bounded("".join(pieces)), state
-
-    def _parse(self, expression: str) -> tuple[str, str]:
-        if expression in _EMPTY:
-            return "literal", ""
-        if expression[-1] != ")" or not (found := _METHOD.fullmatch(expression)):
-            return "scope", expression
-        if not self.allows_functions:
-            raise PuppetError(f"hiera.yaml cannot call a function, as %{{{expression}}} does")
-        return found[1], found[2] or found[3]
 
     def _evaluate(self, state: InterpreterState, method: str, key: str) -> Stepped:
         if method == "scope":
@@ -111,7 +116,8 @@ class Interpolator(Record, frozen=True):
 
     def variable(self, state: InterpreterState, key: str) -> Stepped:
         name, *segments = split_key(key)
-        value = self.request.overrides[name] if name in self.request.overrides else scopes.lookup(state, str(name))
+        if (value := self.request.overrides.get(name, ABSENT)) is ABSENT:
+            value = scopes.lookup(state, str(name))
         if value is ABSENT and (value := self.request.defaults.get(name, ABSENT)) is ABSENT:
             return None, state if self.is_lenient else objected(
                 self.reader, state, f"%{{{key}}} uses the unknown variable ${name}", None

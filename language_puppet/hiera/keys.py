@@ -30,12 +30,12 @@ def split_key(key: str) -> tuple[Value, ...]:
 def dig(value: Value, segments: Sequence[Value], key: str) -> Value:
     """An error does not show the value, which may be a secret that is not yet wrapped."""
     for segment in segments:
-        if value is None or value is ABSENT:
+        if type(value) is Hash:
+            value = value.entries.get(segment, ABSENT)
+        elif value is None or value is ABSENT:
             return ABSENT
-        if isinstance(value, ARRAY) and type(segment) is int:
+        elif isinstance(value, ARRAY) and type(segment) is int:
             value = value[segment] if 0 <= segment < len(value) else ABSENT
-        elif type(value) is Hash:
-            value = value.get(segment, ABSENT)
         else:
             raise PuppetError(f"the key '{key}' looks for '{segment}' in a value of type {type_name_of(value)}")
     return value

@@ -34,8 +34,10 @@ class _Options(Record, frozen=True):
 
     def of(self, key: str) -> Hash:
         found = self.by_key.get(key)
-        if found is None and self.by_pattern:
-            found = next((options for pattern, options in self.by_pattern if pattern.search(key)), None)
+        for pattern, options in self.by_pattern if found is None else ():
+            if pattern.search(key):
+                found = options
+                break
         if found is not None and not isinstance(found, (str, Hash)):
             raise PuppetError(f"the lookup_options of '{key}' must be a hash")
         return found if type(found) is Hash else EMPTY_HASH
@@ -66,11 +68,10 @@ class Hiera(Record, frozen=True):
         key: str,
         request: Request,
     ) -> Stepped:
-        module = module_of((segments := split_key(key))[0])
-        own = options.of(segments[0]).entries
+        own = options.of(root := split_key(key)[0]).entries
         merge = own.get("merge") if request.merge is None else request.merge
         value, state = _find(reader, state, layers, key, merge, request)
-        if value is ABSENT and len(layers) > 1 and module:
+        if value is ABSENT and len(layers) > 1 and (module := module_of(root)):
             value, state = self._default(reader, state, module, key, request)
         if value is not ABSENT and own.get("convert_to") is not None:
             return _converted(reader, state, key, value, own["convert_to"])
@@ -82,7 +83,8 @@ class Hiera(Record, frozen=True):
         options, state = self.options(reader, state, layers, module)
         config = answer(self.configs("module", module))
         if all(layer.tables is not None for layer in layers) and not (config and config.default_levels):
-            present = set().union(*[table.keys() & keys for layer in layers for table in layer.tables])
+            wanted = set(keys)
+            present = set().union(*[table.keys() & wanted for layer in layers for table in layer.tables])
             keys = list(filter(present.__contains__, keys))
         found = {}
         for key in keys:
@@ -129,11 +131,12 @@ class Hiera(Record, frozen=True):
             found = state.memo.get(shared := (_OPTIONS, place, layer.module))
             if found is None:
                 found, state = _in_layer(reader, state, layer, (_OPTIONS,), merges.HASH, Request(under_way=(_OPTIONS,)))
+                if found is not ABSENT and found is not None:
+                    _check_options(found, layer.module)
                 state = remember(state, shared, found)
             if found is not ABSENT and found is not None:
-                _check_options(found, layer.module)
                 merged = found if merged is None else merges.HASH.merge(merged, found)  # type: ignore[misc]
-        patterns = [(Regexp(key), value) for key, value in (merged or EMPTY_HASH).items() if key.startswith("^")]
+        patterns = [(Regexp(key), value) for key, value in (merged or EMPTY_HASH).items() if key[:1] == "^"]
         options = _Options(merged or EMPTY_HASH, tuple(patterns))
         return options, remember(state, (_OPTIONS, label), options)
 
@@ -183,7 +186,7 @@ def _find(
         value, state = _in_layer(reader, state, layer, segments, strategy, request)
         if (result := strategy.combined(result, value, len(layers))) is not ABSENT and not strategy.merge:
             break
-    return dig(result, segments[1:], key), state
+    return dig(result, segments[1:], key) if len(segments) > 1 else result, state
 
 
 def _in_layer(

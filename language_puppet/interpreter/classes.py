@@ -68,14 +68,18 @@ def declare_class(name: str, bindings: Bindings, position: Position | None) -> D
 def include(names: Sequence[str], position: Position | None) -> Do[list[int]]:
     """All the classes join the catalog before the first is evaluated. Gives their numbers, the older ones first."""
     reader, state = yield from ask_and_get
-    definitions = [find_class(reader, name) for name in names]
-    older = [each for each in definitions if each.name in state.declarations.class_scopes]
-    newer = [each for each in definitions if each.name not in state.declarations.class_scopes]
+    numbers, newer = [], []
+    for name in names:
+        definition = find_class(reader, name)
+        if definition.name in state.declarations.class_scopes:
+            numbers.append(state.numbers[RIdentifier.of("Class", definition.name)])
+        else:
+            newer.append(definition)
     for definition in newer:
         state = add_class(state, reader, definition, position)
     yield from put(state) if newer else ()
-    numbers = [state.numbers[RIdentifier.of("Class", each.name)] for each in older + newer]
-    for definition, number in zip(newer, numbers[len(older) :]):
+    for definition in newer:
+        numbers.append(number := state.numbers[RIdentifier.of("Class", definition.name)])
         yield from evaluate_class(number, definition, state.resources[number])
     return numbers
 

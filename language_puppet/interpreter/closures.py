@@ -69,8 +69,9 @@ class Code:
             None if isinstance(node, ast.Template) else node.return_type and stage(node.return_type, source)
         )
         self.fewest = sum(not (each.default or each.captures_rest) for each in parameters)
-        self.most = math.inf if any(each.captures_rest for each in parameters) else len(parameters)
-        self.places = [(each.name, each.position) for each in parameters]
+        self.captures_rest = any(each.captures_rest for each in parameters)
+        self.most = math.inf if self.captures_rest else len(parameters)
+        self.places = [(place, each.name, each.position) for place, each in enumerate(parameters)]
         self.typed = [each for each in parameters if each.type]
         self.fault = next(
             (
@@ -86,12 +87,13 @@ class Code:
             self.fault = f"{name} has a required parameter after an optional one"
 
     def by_position(self, reader: InterpreterReader, state: InterpreterState, arguments: Sequence[Value]) -> Stepped:
-        if not self.fewest <= len(arguments) <= self.most:
-            raise PuppetError(f"{self.name} takes {count_text(self.fewest, self.most)}, but got {len(arguments)}")
+        if not self.fewest <= (count := len(arguments)) <= self.most:
+            raise PuppetError(f"{self.name} takes {count_text(self.fewest, self.most)}, but got {count}")
         bound = {}
-        for (name, position), value in zip(self.places, arguments):
-            bound[name] = Binding(value, position, "")
-        if self.most == math.inf:
+        for place, name, position in self.places:
+            if place < count:
+                bound[name] = Binding(arguments[place], position, "")
+        if self.captures_rest:
             last, rest = self.parameters[-1], tuple(arguments[len(self.parameters) - 1 :])
             bound[last.name] = Binding(rest, last.position)
             if last.default and rest in ((), (None,)):

@@ -33,10 +33,11 @@ class BlockRule(Record, frozen=True):
             None if counts == "*" else tuple((int(n), int(n)) for n in counts.split()), bool(text) and text == counts
         )
 
-    def allows(self, block: Block | None) -> bool:
-        if block is None:
+    def allows(self, arity: tuple[int, float] | None) -> bool:
+        """`arity` is the fewest and the most arguments that the block takes, or None without a block."""
+        if arity is None:
             return not self.is_required
-        return self.counts is None or any(block.fewest <= low and high <= block.most for low, high in self.counts)
+        return self.counts is None or any(arity[0] <= low and high <= arity[1] for low, high in self.counts)
 
 
 class Overload(Record, frozen=True):
@@ -59,20 +60,21 @@ class Overloaded:
         self.name = name
         self.overloads = list(overloads)
         self._resolve = resolve
+        self._by_block: dict[Any, list[tuple[Signature, Overload]]] = {}
 
     @cached_property
     def _ways(self) -> list[tuple[Signature, Overload]]:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
 
-    @cached_property
-    def _blockless_ways(self) -> list[tuple[Signature, Overload]]:
-        return [(signature, each) for signature, each in self._ways if not each.block.is_required]
-
     def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
-        for signature, overload in self._blockless_ways if block is None else self._ways:
-            if (block is None or overload.block.allows(block)) and signature.takes(arguments):
+        arity = block and (block.fewest, block.most)
+        for signature, overload in self._by_block.get(arity) or self._allowing(arity):
+            if signature.takes(arguments):
                 return overload
         return None
+
+    def _allowing(self, arity: tuple[int, float] | None) -> list[tuple[Signature, Overload]]:
+        return self._by_block.setdefault(arity, [way for way in self._ways if way[1].block.allows(arity)])
 
     def call(
         self, reader: InterpreterReader, state: InterpreterState, site: Call, arguments: Sequence[Value]

@@ -60,14 +60,14 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:
     """In the order in which they came about. A class is only contained by its stage and by `contain`."""
-    timed = [(count - 0.5, outer, inner) for outer, inner, count, _ in state.declarations.containment]
+    timed = [(2 * count - 1, (outer, inner)) for outer, inner, count, _ in state.declarations.containment]
     timed += [
-        (number, owners[each.scope], number)
+        (2 * number, (owners[each.scope], number))
         for number, each in enumerate(resources)
         if each.rid.itype not in ("Class", "Stage")
     ]
     timed.sort(key=itemgetter(0))
-    return list(dict.fromkeys([(outer, inner) for _, outer, inner in timed]))
+    return list(dict.fromkeys(map(itemgetter(1), timed)))
 
 
 def _inherit(

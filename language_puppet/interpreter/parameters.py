@@ -10,7 +10,7 @@ from language_puppet.catalog.resource import Binding, Resource
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import FAULTS, answer, failure
 from language_puppet.interpreter.reader import Container, InterpreterReader, Parameter
-from language_puppet.interpreter.resources import as_attribute, set_attributes, unknown_attribute
+from language_puppet.interpreter.resources import UNCHANGED, as_attribute, set_attributes, unknown_attribute
 from language_puppet.interpreter.scopes import RESERVED, Pending
 from language_puppet.interpreter.state import Bindings, InterpreterState
 from language_puppet.pcore.base import ANY, DataType
@@ -37,33 +37,29 @@ class _Prepared(Record, frozen=True):
 
 def _prepared(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Prepared:
     if source not in definition.prepared:
-        parameters = definition.get_parameters()
-        types = {
-            name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None
-            for name, each in parameters.items()
-        }
-        values = {
-            name: each.default(reader, state)[0]
-            for name, each in parameters.items()
-            if each.default and each.is_literal
-        }
-        plain = [
-            name
-            for name, value in values.items()
-            if type(value) in ATOMS and (kind := types[name]) and kind.accepts(value)
-        ]
-        literal = {name: Binding(values[name], parameters[name].position, source) for name in plain}
-        computed = [
-            (each, _pending(parameters, each))
-            for name, each in parameters.items()
-            if each.default and name not in literal
-        ]
-        required = frozenset(name for name, each in parameters.items() if not each.default)
-        keys = {f"{definition.name}::{name}": each for name, each in parameters.items()}
-        definition.prepared[source] = _Prepared(
-            literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys
-        )
+        definition.prepared[source] = _prepare(reader, state, definition, source)
     return definition.prepared[source]  # type: ignore[no-any-return]
+
+
+def _prepare(reader: InterpreterReader, state: InterpreterState, definition: Container, source: str) -> _Prepared:
+    parameters = definition.get_parameters()
+    types = {
+        name: (each.type(reader, state)[0] if each.type else ANY) if each.has_literal_type else None
+        for name, each in parameters.items()
+    }
+    values = {
+        name: each.default(reader, state)[0] for name, each in parameters.items() if each.default and each.is_literal
+    }
+    plain = [
+        name for name, value in values.items() if type(value) in ATOMS and (kind := types[name]) and kind.accepts(value)
+    ]
+    literal = {name: Binding(values[name], parameters[name].position, source) for name in plain}
+    computed = [
+        (each, _pending(parameters, each)) for name, each in parameters.items() if each.default and name not in literal
+    ]
+    required = frozenset(name for name, each in parameters.items() if not each.default)
+    keys = {f"{definition.name}::{name}": each for name, each in parameters.items()}
+    return _Prepared(literal, computed, required, ALWAYS_ALLOWED | {"title", *parameters}, types, keys)
 
 
 def look_up_parameters(
@@ -92,14 +88,11 @@ def bind_parameters(
     prepared = _prepared(reader, state, definition, resource.source)
     if not _SET_BY_PUPPET.isdisjoint(given):
         raise PuppetError(f"${min(_SET_BY_PUPPET & set(given))} is set by Puppet, and cannot be a parameter")
-    checked = {
-        name: each
-        for name, each in given.items()
-        if each.value is not None or name in prepared.required or name not in prepared.types
-    }
-    defaults = prepared.literal.copy()
-    for name in checked.keys() & defaults.keys():
-        del defaults[name]
+    checked, defaults = {}, prepared.literal.copy()
+    for name, each in given.items():
+        if each.value is not None or name in prepared.required or name not in prepared.types:
+            checked[name] = each
+            defaults.pop(name, None)
     variables = {**given, **defaults, **scope.variables}
     for parameter, later in prepared.computed:
         if parameter.name not in checked:
@@ -110,7 +103,7 @@ def bind_parameters(
             try:
                 value, after = parameter.default(reader, inside)  # type: ignore[misc]
                 binding = Binding(
-                    value if type(value) is str else as_attribute(value), parameter.position, resource.source
+                    value if type(value) in UNCHANGED else as_attribute(value), parameter.position, resource.source
                 )
             except FAULTS as fault:
                 error = (abort := failure(fault, inside, parameter.position)).error

@@ -38,7 +38,9 @@ def add_relationship(left: Value, operator: str, right: Value, position: Positio
 
 
 def _operands(reader: InterpreterReader, side: Value) -> tuple[Value, ...]:
-    operands = [_operand(reader, each) for each in flatten([side])]
+    if not isinstance(side, ARRAY):
+        return (_operand(reader, side),)
+    operands = [_operand(reader, each) for each in flatten(side)]
     return distinct(operands) if len(operands) > 1 else tuple(operands)
 
 
@@ -47,7 +49,7 @@ def _operand(reader: InterpreterReader, value: Value) -> Value:
         value = type_from_text(reader, value)
     elif type(value) is ResourceReference:
         value = ResourceType(value.type, value.title)
-    if not isinstance(value.inner if isinstance(value, TypeType) else value, CatalogEntryType | Collection):
+    if not isinstance(value.inner if isinstance(value, TypeType) else value, (CatalogEntryType, Collection)):
         raise PuppetError(f"an arrow joins resources, references and collectors, but got {described(value)}")
     return value
 
@@ -91,11 +93,12 @@ def apply_arrows() -> Do[None]:
                 events += [
                     RelationshipAdded(*pair, arrow.attribute, arrow.position) for pair in product(sources, targets)
                 ]
-    resources = list(state.resources) if grown else ()
+    resources = list(state.resources) if grown else []
     for attribute in ("before", "notify"):
-        for number, resource in enumerate(resources):
-            may_grow = attribute in resource.bindings or (number, attribute) in grown
-            if may_grow and (values := grown.get(_array_identity(state, number, attribute))):
+        holders = {number for number, each in enumerate(resources) if attribute in each.bindings}
+        for number in sorted(holders | {key[0] for key in grown if type(key) is tuple and key[1] == attribute}):
+            resource = resources[number]
+            if values := grown.get(_array_identity(state, number, attribute)):
                 old = resource.bindings.get(attribute) or Binding(None)
                 origin = (
                     old.source if isinstance(old.value, ARRAY) else resource.source

@@ -14,7 +14,7 @@ from language_puppet.interpreter.monad import answer
 from language_puppet.interpreter.reader import Container, InterpreterReader
 from language_puppet.interpreter.scopes import scope_at
 from language_puppet.interpreter.state import MAIN_CLASS, Bindings, InterpreterState, Setting, with_resource
-from language_puppet.interpreter.tags import attribute_tags, tags_if_valid
+from language_puppet.interpreter.tags import attribute_tags, first_tags
 from language_puppet.pcore.inference import Iterator
 from language_puppet.pcore.references import CatalogEntryType, ClassType, ResourceType
 from language_puppet.values.model import (
@@ -32,7 +32,7 @@ from language_puppet.values.model import (
 from language_puppet.values.numbers import MAX_INTEGER, MIN_INTEGER
 from language_puppet.values.table import extended
 
-_UNCHANGED = frozenset((str, bool, float, type(None)))
+UNCHANGED = frozenset((str, bool, float, type(None), ResourceReference))  # by `as_attribute`
 _TEXT_OR_UNDEF = frozenset((str, type(None)))
 
 
@@ -74,14 +74,12 @@ def _identifier(type_name: str, title: str) -> RIdentifier:
 def as_attribute(value: Value) -> Value:
     """A copy of `value` as a resource keeps it, in which `File['/a']` is a reference and no longer a type."""
     kind = type(value)
-    if kind in _UNCHANGED:
+    if kind in UNCHANGED:
         return value
     if isinstance(value, ARRAY):
         return new_array([item if type(item) is str else as_attribute(item) for item in value])
     if kind is Hash:
         return mapped_hash(as_attribute, value.items())
-    if kind is ResourceReference:
-        return value
     if isinstance(value, CatalogEntryType):
         return ResourceReference(*identifier(value))
     if kind is int and not MIN_INTEGER <= value <= MAX_INTEGER:
@@ -103,13 +101,12 @@ def as_bindings(settings: Iterable[Setting]) -> dict[str, Binding]:
 def _key(methods: PuppetTypeMethods, title: str, bindings: Bindings) -> tuple[Value, ...]:
     """The values of the attributes that identify a resource."""
     values, keys = methods.implied_by(title), methods.key_attributes
-    if "name" in bindings or not bindings.keys().isdisjoint(keys):
-        given = {name: bindings[name].value for name in ("name", *keys) if name in bindings}
-        values = {**values, **{name: value for name, value in given.items() if value is not None}}
-    name = first_true(values.get(methods.namevar), values.get("name"), title)
+    for key in ("name", *keys):
+        if key in bindings and bindings[key].value is not None:
+            values = {**values, key: bindings[key].value}
     if len(keys) == 1:
-        return (name,)
-    return tuple([name if each == "name" else values.get(each) for each in keys])
+        return (first_true(values.get(keys[0]), values.get("name"), title),)
+    return tuple(map({**values, "name": first_true(values.get("name"), title)}.get, keys))
 
 
 def _address(type_name: str, key: Value) -> tuple[Any, ...]:
@@ -138,13 +135,11 @@ def new_resource(
     node: str = "",
 ) -> Resource:
     """A resource of the current scope, with the defaults that are in force now."""
-    container = state.scope.container
-    if rid.itype in state.declarations.defaulted:
-        for table in default_tables(state, container.number, rid.itype):
+    container, (type_name, title) = state.scope.container, rid
+    if type_name in state.declarations.defaulted:
+        for table in default_tables(state, container.number, type_name):
             bindings = {**table, **bindings}
-    tags = tags_if_valid(rid.itype)
-    if odd_title is None and (more := tags_if_valid(rid.iname)):
-        tags |= more
+    tags = first_tags(type_name, title if odd_title is None and "/" not in title else "")  # no path is a tag
     if "tag" in bindings:
         tags |= attribute_tags(bindings["tag"].value)
     virtual = form != ""
@@ -178,15 +173,16 @@ def add_resource(
     rid, bindings, number = resource.rid, resource.bindings, len(state.resources)
     addresses: dict[Any, int] = {rid: number}
     if "alias" in bindings:
-        aliases = [alias for alias in flatten([resource.get("alias")]) if alias is not None]
-        addresses |= {_address(aliased_type(rid), alias): number for alias in aliases}
+        for alias in flatten([resource.get("alias")]):
+            if alias is not None:
+                addresses[_address(aliased_type(rid), alias)] = number
     if methods.is_isomorphic and (methods.parse_title or methods.key_attributes != ("name",) or "name" in bindings):
         key = _key(methods, rid.iname, bindings)
         if key != (rid[1],) and any(map(is_true, key)):
             addresses[_address(aliased_type(rid), key)] = number
     for address in addresses:
-        if address in state.numbers:
-            raise duplicate(state, resource, state.resources[state.numbers[address]], address, here)
+        if (taken := state.numbers.get(address)) is not None:
+            raise duplicate(state, resource, state.resources[taken], address, here)
     if "stage" in bindings and rid.itype != "Class" and is_true(resource.get("stage")):
         raise PuppetError(f"only a class can have a stage, and {rid} is not one")
     if number >= limits.MAX_RESOURCES:

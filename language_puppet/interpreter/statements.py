@@ -15,9 +15,10 @@ from language_puppet.interpreter.overrides import add_override
 from language_puppet.interpreter.queries import comparison
 from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.relationships import add_relationship
-from language_puppet.interpreter.resources import as_attribute, identifier, known_resource_type
-from language_puppet.interpreter.staging import remembered, stage, stage_part, stages, start_of
+from language_puppet.interpreter.resources import UNCHANGED, as_attribute, identifier, known_resource_type
+from language_puppet.interpreter.staging import stage, stage_part, stages, start_of
 from language_puppet.interpreter.state import (
+    Bindings,
     InterpreterState,
     ResourceModifier,
     ResRefOverride,
@@ -55,23 +56,30 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
             [_splatted(each, source) if each.name == "*" else _bindings([each], source) for each in attributes]
         )
     parts = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
-    computed = [(name, evaluate, position) for name, evaluate, _, position in parts if evaluate]
-    literals: dict[str, dict[str, Binding]] = {}  # by the source that runs this code
+    computed = tuple([(name, evaluate, position) for name, evaluate, _, position in parts if evaluate])
+    literals = "", {name: Binding(value, position) for name, _, value, position in parts}  # for the latest source
 
     def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+        nonlocal literals
         origin = state.scope.container.source
-        if origin not in literals:
-            literals[origin] = {name: Binding(value, position, origin) for name, _, value, position in parts}
-        bindings = literals[origin].copy()
+        if origin != literals[0]:
+            literals = origin, _set_by(origin, literals[1])
+        if not computed:
+            return literals[1], state
+        bindings = literals[1].copy()
         try:
             for name, evaluate, position in computed:
                 value, state = evaluate(reader, state)
-                bindings[name] = Binding(value if type(value) is str else as_attribute(value), position, origin)
+                bindings[name] = Binding(value if type(value) in UNCHANGED else as_attribute(value), position, origin)
         except FAULTS as fault:
             raise failure(fault, state) from None
         return bindings, state
 
     return step
+
+
+def _set_by(origin: str, bindings: Bindings) -> dict[str, Binding]:
+    return {name: Binding(each.value, each.position, origin) for name, each in bindings.items()}
 
 
 def _splatted(attribute: ast.Attribute, source: Source) -> Step:
@@ -103,7 +111,10 @@ def _joined(steps: Sequence[Step]) -> Step:
 def bindings_from(attributes: Value, position: Position | None, origin: str) -> dict[str, Binding]:
     if type(attributes) is not Hash or not all(map(isinstance, attributes.entries, repeat(str))):
         raise PuppetError(f"attributes must come as a hash from names to values, but got {described(attributes)}")
-    return {name: Binding(as_attribute(value), position, origin) for name, value in attributes.entries.items()}
+    return {
+        name: Binding(value if type(value) in UNCHANGED else as_attribute(value), position, origin)
+        for name, value in attributes.entries.items()
+    }
 
 
 def _type_name(value: Value) -> str:
@@ -120,46 +131,56 @@ def _titles(value: Value, position: Position) -> list[Value]:
     return titles
 
 
-def _declared_type(node: ast.Node, source: Source) -> Step:
+def _computed_type(node: ast.Node, source: Source) -> Step:
     def resolve(reader: InterpreterReader, value: Value) -> Declarable:
         if not isinstance(node.target if isinstance(node, ast.Access) else node, ast.Name | ast.TypeName):
             raise PuppetError("to declare a resource whose type is computed, write Resource[$type] { ... }")
-        return declarable(
-            reader, value if isinstance(node, ast.Name) else "class" if value == ClassType() else _type_name(value)
-        )
+        return declarable(reader, "class" if value == ClassType() else _type_name(value))
 
-    step = _action(node, source).bind(lambda value: ask.map(lambda reader: resolve(reader, value))).step
-    return remembered(step) if isinstance(node, ast.Name) else step
+    return _action(node, source).bind(lambda value: ask.map(lambda reader: resolve(reader, value))).step
 
 
-@stages(ast.ResourceDeclaration)
-def _declaration(node: ast.ResourceDeclaration, source: Source) -> Step:
-    position, declared_type = start_of(node, source), _declared_type(node.type, source)
-    bodies = [
-        (stage(body.title, source), _bindings(body.attributes, source), start_of(body, source)) for body in node.bodies
-    ]
+class _Declaration:
+    """A large manifest is mostly these, and an object takes a fraction of a closure's memory."""
 
-    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
+    __slots__ = ("bodies", "form", "position", "type")
+
+    def __init__(self, node: ast.ResourceDeclaration, source: Source) -> None:
+        self.type: Any = node.type.value if isinstance(node.type, ast.Name) else _computed_type(node.type, source)
+        self.form = node.form
+        self.position = start_of(node, source)
+        self.bodies = [
+            (*stage_part(body.title, source), _bindings(body.attributes, source), start_of(body, source))
+            for body in node.bodies
+        ]
+
+    def step(self, reader: InterpreterReader, state: InterpreterState) -> Stepped:
         """Every body is evaluated before anything is declared."""
         try:
-            what, state = declared_type(reader, state)
+            what = self.type
+            if type(what) is str:
+                what = self.type = declarable(reader, what)
+            elif type(what) is not Declarable:
+                what, state = what(reader, state)
             evaluated, references = [], []
-            for title_step, attributes_step, place in bodies:
-                title, state = title_step(reader, state)
+            for title_step, title, attributes_step, place in self.bodies:
+                if title_step:
+                    title, state = title_step(reader, state)
                 titles = [title] if type(title) is str and title else _titles(title, place)
                 bindings, state = attributes_step(reader, state)
                 evaluated.append((titles, bindings))
             if len(evaluated) > 1 or type(title) is not str:
                 evaluated = _with_default_body(evaluated)
             for titles, bindings in evaluated:
-                titles, state = declare(reader, state, what, titles, bindings, node.form, position)
+                titles, state = declare(reader, state, what, titles, bindings, self.form, self.position)
                 for title in titles:
                     references.append(ResourceType(what.name, title))
             return tuple(references), state
         except FAULTS as fault:
-            raise failure(fault, state, position) from None
+            raise failure(fault, state, self.position) from None
 
-    return step
+
+stages(ast.ResourceDeclaration)(lambda node, source: _Declaration(node, source).step)
 
 
 def _with_default_body(bodies: list[tuple[list[Value], Any]]) -> list[tuple[list[Value], Any]]:

@@ -21,6 +21,11 @@ def tags_if_valid(name: str) -> frozenset[str]:
     return frozenset((name, *split_plain(name, "::")))
 
 
+@lru_cache(maxsize=32768)
+def first_tags(type_name: str, title: str) -> frozenset[str]:
+    return tags_if_valid(type_name) | tags_if_valid(title)
+
+
 def tags_of(value: Value) -> frozenset[str]:
     tags: frozenset[str] = frozenset()
     for name in [ruby_text(item) for item in flatten([value]) if item is not None]:
@@ -32,6 +37,8 @@ def tags_of(value: Value) -> frozenset[str]:
 
 def attribute_tags(value: Value) -> frozenset[str]:
     """Of `tag => value`. A lone reference gives none, and a hash its keys and values."""
+    if type(value) is str and (tags := tags_if_valid(value)):
+        return tags
     if type(value) is ResourceReference:
         return frozenset()
     return tags_of(tuple(value.items()) if type(value) is Hash else value)

@@ -195,6 +195,9 @@ _NEVER = [  # types that never accept a string, an array, a hash
 ]
 
 
+_MOST_KEPT = 500  # texts for one alias, and characters in each
+
+
 class Named(DataType):
     """A type that is defined after it is named, so that its definition can refer to it."""
 
@@ -221,6 +224,7 @@ class Alias(Named):
         self.name = name
         self.target: DataType = TypeReference()
         self.is_builtin = is_builtin
+        self._texts: set[str] = set()  # some that it has accepted: the same few paths and names come again and again
         self._define = define
 
     def _take(self, definition: DataType) -> None:
@@ -239,13 +243,15 @@ class Alias(Named):
         return {object: members, str: texts, tuple: arrays, Hash: hashes}
 
     def accepts(self, value: Value) -> bool:
-        if (kind := type(value)) in self.sure:
+        if (kind := type(value)) in self.sure or (kind is str and value in self._texts):
             return True
         candidates = self._by_class
         for member in candidates[kind if kind in candidates else object]:
             if member.accepts(value):
                 if self._is_tangled and kind not in ATOMS and value:
                     raise unsupported(f"matching a collection against {self.name}, where two recursive aliases meet,")
+                if kind is str and len(value) < _MOST_KEPT and len(self._texts) < _MOST_KEPT:
+                    self._texts.add(value)
                 return True
         return False
 
