@@ -67,7 +67,7 @@ class Overloaded:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
 
     def choose(self, arguments: Sequence[Value], block: Block | None) -> Overload | None:
-        arity = block and (block.fewest, block.most)
+        arity = (block.fewest, block.most) if block else None
         for signature, overload in self._by_block.get(arity) or self._allowing(arity):
             if signature.takes(arguments):
                 return overload
