@@ -172,6 +172,7 @@ class Compiler:
 
     def compile(self, reader: InterpreterReader) -> Run[Compiled]:
         with self._lock:
+            self._worker.expect(reader.node)
             return self.stats.timed(
                 "catalog", reader.node.name, self.perform, compile_catalog(), reader, InterpreterState()
             )

@@ -71,8 +71,7 @@ def _collect(
 
     The defaults of its own scope count among its overrides.
     """
-    known = set(modifier.collected)
-    found = [number for number in index.search(state, modifier.type_name, modifier.search) if number not in known]
+    found = index.search(state, modifier)
     if modifier.exported:
         if reader.settings.values.get("storeconfigs") is False:
             return False, state

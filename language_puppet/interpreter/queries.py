@@ -9,10 +9,18 @@ from typing import Any
 from language_puppet.catalog.resource import Resource
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.resources import container_of
-from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, InterpreterState, RSearchExpression
+from language_puppet.interpreter.state import (
+    MAIN_CLASS,
+    MAIN_STAGE,
+    InterpreterState,
+    ResourceModifier,
+    RSearchExpression,
+)
 from language_puppet.values.comparison import contains, equal
 from language_puppet.values.model import ARRAY, NUMBER, Value
 from language_puppet.values.text import downcase, fold_case, ruby_text
+
+_SCANS_BEFORE_A_TABLE = 3  # which cost as much as making one
 
 
 def comparison(operator: str, attribute: Value, value: Value) -> RSearchExpression:
@@ -37,7 +45,7 @@ class Index:
         self._seen = MAIN_STAGE + 1  # no collector finds that one
         self._of_type: dict[str, list[int]] = defaultdict(list)
         self._tables: dict[Any, dict[str, dict[Any, list[int]]]] = defaultdict(dict)
-        self._asked: dict[Any, set[str]] = defaultdict(set)
+        self._asked: dict[Any, dict[str, int]] = defaultdict(dict)
         self._inherited_tags: dict[int, frozenset[str]] = {}
 
     def catch_up(self, state: InterpreterState) -> None:
@@ -55,16 +63,18 @@ class Index:
             if attribute == "tag":
                 self._inherited_tags.clear()
 
-    def search(self, state: InterpreterState, type_name: str, query: RSearchExpression | None) -> list[int]:
-        if query is None:
-            return self._of_type[type_name]
-        candidates = sorted(set(self._candidates(state, type_name, query)))
-        return [number for number in candidates if self._satisfies(state, state.resources[number], query)]
+    def search(self, state: InterpreterState, collector: ResourceModifier) -> list[int]:
+        """What it has not collected yet."""
+        type_name, query = collector.type_name, collector.search
+        candidates = self._candidates(state, type_name, query) if query else self._of_type[type_name]
+        new = sorted(set(candidates).difference(collector.collected))
+        return [number for number in new if self._satisfies(state, state.resources[number], query)] if query else new
 
     def _satisfies(self, state: InterpreterState, resource: Resource, query: RSearchExpression) -> bool:
         operator, left, right, tags = query
         if operator in ("and", "or"):
-            return (all if operator == "and" else any)(self._satisfies(state, resource, side) for side in (left, right))
+            holds = self._satisfies(state, resource, left)
+            return self._satisfies(state, resource, right) if holds == (operator == "and") else holds
         if tags is not None:
             return not (tags.isdisjoint(resource.tags) and tags.isdisjoint(self._tags_around(state, resource)))
         value = _attribute(resource, left)
@@ -91,8 +101,9 @@ class Index:
             keys = (_index_key(right), None)
         else:
             return self._of_type[type_name]
-        if type_name not in self._asked[left]:  # a table pays only from the second query on
-            self._asked[left].add(type_name)
+        asked = self._asked[left]
+        asked[type_name] = asked.get(type_name, 0) + 1
+        if asked[type_name] <= _SCANS_BEFORE_A_TABLE:
             return self._of_type[type_name]
         table = self._table(state, type_name, left)
         return [number for key in keys for number in table.get(key, ())]

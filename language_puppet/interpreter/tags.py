@@ -29,9 +29,9 @@ def first_tags(type_name: str, title: str) -> frozenset[str]:
 def tags_of(value: Value) -> frozenset[str]:
     tags: frozenset[str] = frozenset()
     for name in [ruby_text(item) for item in flatten([value]) if item is not None]:
-        if not tags_if_valid(name):
+        if not (more := tags_if_valid(name)):
             raise PuppetError(f"'{name}' is not a valid tag: it can hold letters, digits, '_', ':', '.' and '-'")
-        tags |= tags_if_valid(name)
+        tags |= more
     return tags
 
 

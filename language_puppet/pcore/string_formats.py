@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 from collections.abc import Callable
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
 from typing import Any, NamedTuple
 
 from language_puppet.errors import PuppetError
@@ -96,9 +96,9 @@ class _Indent(NamedTuple):
 
 def formatted(value: Value, formats: Value = DEFAULT) -> str:
     if formats is DEFAULT:
-        return str(value) if type(value) is int else _text(value, _USUAL, _Indent())
+        return str(value) if type(value) is int or isinstance(value, DataType) else _text(value, _USUAL, _Indent())
     if type(formats) is str and type(value) in ATOMS:
-        return _text(value, {ANY: _read(formats)}, _Indent())
+        return _in_form(value, _read(formats), {}, _Indent())
     if isinstance(formats, str):
         subject = (
             ArrayType() if isinstance(value, ARRAY) else HashType() if type(value) is Hash else detailed_type(value)
@@ -116,6 +116,11 @@ def _read(given: Value) -> Format:
         elements = _read_all(given["string_formats"]) if "string_formats" in given else None
         separators = given.get("separator"), given.get("separator2")
         return Format(*_read(given.get("format", ""))[:4], *separators, elements)
+    return _parsed(given)
+
+
+@lru_cache(maxsize=256)
+def _parsed(given: str) -> Format:
     found = _FORMAT.fullmatch(given)
     if not found or len(set(found[1])) < len(found[1]) or len(_BRACKETS.keys() & found[1]) > 1:
         raise PuppetError(f"'{given}' is not a format: write %<flags><width>.<precision><letter>, with each flag once")
@@ -145,6 +150,10 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
     kind = detailed_type(value)
     subjects = [subject for subject in formats if subject.covers(kind)]
     form = formats[min(subjects, key=cmp_to_key(_narrower_first))] if subjects else Format("s")
+    return _in_form(value, form, formats, indent)
+
+
+def _in_form(value: Value, form: Format, formats: Formats, indent: _Indent) -> str:
     if isinstance(value, ARRAY):
         return form.choose("an Array", {"asp": lambda: _array(value, form, formats, indent)})
     if type(value) is Hash:
@@ -165,7 +174,7 @@ def _text(value: Value, formats: Formats, indent: _Indent) -> str:
             "a Type", {"s": lambda: form.printed(f'"{value}"' if form.alt else value), "p": lambda: form.printed(value)}
         )
     if type(value) in _SCALARS:
-        return form.choose(kind.name, _SCALARS[type(value)](value, form))
+        return form.choose(detailed_type(value).name, _SCALARS[type(value)](value, form))
     return form.printed(value, form.letter)
 
 

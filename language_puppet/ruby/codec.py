@@ -30,6 +30,11 @@ _STRINGS = frozenset([str])
 _NESTED = frozenset([list, dict])
 
 
+def spelled_out(facts: Hash) -> Hash:
+    """The facts themselves travel as a mere mention. A copy travels whole."""
+    return facts._replace()
+
+
 class Codec:
     """Serves one compile. A value that Ruby has no form for stays here, and Ruby holds its number."""
 

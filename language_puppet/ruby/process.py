@@ -41,10 +41,14 @@ class Process:
         self._poll.register(self._output, select.POLLIN)
         self.close = weakref.finalize(self, _end, self._child, self.owner)
 
-    def exchange(self, line: bytes, subject: str) -> bytes:
+    def post(self, line: bytes) -> None:
+        """If the process is gone, the next exchange says so."""
         with contextlib.suppress(BrokenPipeError):
             self._input.write(line)
             self._input.flush()
+
+    def exchange(self, line: bytes, subject: str) -> bytes:
+        self.post(line)
         patience = time.perf_counter() + _WATCHED_SECONDS
         while not (is_ready := self._poll.poll(0)) and time.perf_counter() < patience:
             os.sched_yield()

@@ -25,6 +25,7 @@ from language_puppet.interpreter.state import InterpreterState, LogEntry
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import mismatch
 from language_puppet.pcore.signature import Signature
+from language_puppet.ruby.codec import spelled_out
 from language_puppet.values.comparison import compare
 from language_puppet.values.model import ABSENT, Hash, Value, from_python
 
@@ -93,7 +94,7 @@ SERVICES: dict[str, Callable[..., InterpreterMonad[Value]]] = {
     "set_variable": _set_variable,
     "variable_exists": _query(lambda _, state, name: variable_exists(state, name)),
     "variables": _query(_variables_but_facts),
-    "facts": lambda _: ask.map(lambda reader: Hash(reader.node.facts.entries, reader.node.facts.wraps_keys)),
+    "facts": lambda _: ask.map(lambda reader: spelled_out(reader.node.facts)),
     "call": lambda call, name, arguments: call_function(name, call, arguments),
     "call_older": lambda call, name, arguments: call_function(OLDER_API + name, call, arguments),
     "takes": _query(

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.interpreter.closures import in_scope
 from language_puppet.interpreter.monad import FAULTS, Abort, Break, InterpreterMonad, Jump, Stepped, failure
-from language_puppet.interpreter.reader import Call, InterpreterReader
+from language_puppet.interpreter.reader import Call, InterpreterReader, NodeInformation
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
-from language_puppet.ruby.codec import Codec
+from language_puppet.ruby.codec import Codec, spelled_out
 from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
@@ -46,6 +46,7 @@ class Worker:
         self._codec = Codec()
         self._mutations: Mutations | None = None
         self._twin: Worker | None = None
+        self._was_used = self._needs_facts = False
 
     def twin(self) -> Worker:
         """A second process, which ends with this one, for work that must leave no trace in a compile."""
@@ -74,6 +75,20 @@ class Worker:
             self.close()
             raise
 
+    def _turn_to(self, node: NodeInformation) -> None:
+        self._node, self._codec, self._mutations = node, Codec(node.facts), None
+
+    def expect(self, node: NodeInformation) -> None:
+        """Where Ruby is in use and has needed facts before, it reads them now, while the compile goes on."""
+        was_used, self._was_used = self._was_used, False
+        if was_used and self._needs_facts and self._process and self._process.owner == os.getpid():
+            self._turn_to(node)
+            try:
+                self._process.post(self._codec.dumps(["fixed", spelled_out(node.facts)]))
+            except BaseException:
+                self.close()
+                raise
+
     def ask(self, operation: str, path: str, source: Callable[[], str], *arguments: Value) -> Value:
         """For loading, which needs no compile."""
         return self.request(None, InterpreterState(), Call(), operation, path, source, arguments)[0]
@@ -94,9 +109,8 @@ class Worker:
             self.close()
         is_new_compile = reader is not None and reader.node is not self._node
         if is_new_compile:
-            self._node = reader.node
-            self._codec = Codec(reader.node.facts)
-            self._mutations = None
+            self._turn_to(reader.node)
+        self._was_used = True
         block = call.block and (call.block.fewest, None if call.block.most == math.inf else call.block.most)
         message = [operation, path, None if path in self._sent else source(), is_new_compile, watched, block, arguments]
         self._sent.add(path)
@@ -178,6 +192,7 @@ class _Conversation:
         if service in ("variable", "variables", "call", "call_older", "find_resource", "container"):
             self.roots.append(value)
             return ["watch", value], state
+        self.worker._needs_facts |= service == "facts"
         return ["fixed" if service == "facts" else "answer", value], state
 
     def _with_changes(self, state: InterpreterState, changes: Any) -> InterpreterState:

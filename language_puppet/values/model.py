@@ -253,14 +253,14 @@ def new_array(items: Iterable[Value]) -> Array:
 
 
 def mapped_hash(change: Callable[[Value], Value], pairs: Iterable[Any]) -> Hash:
-    """A new hash with `change` applied to its keys and values. It must leave a string as it is."""
+    """A new hash with `change` applied to its keys and values. It must leave a string or a Boolean as it is."""
     entries = {}
     wraps_keys = False
     for key, item in pairs:
         if type(key) is not str:
             key = key_of(change(key))
             wraps_keys = wraps_keys or type(key) is _Key
-        entries[key] = item if type(item) is str else change(item)
+        entries[key] = item if type(item) is str or type(item) is bool else change(item)
     return Hash(entries, wraps_keys)
 
 

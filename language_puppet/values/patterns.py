@@ -30,7 +30,10 @@ def substitute(text: str, pattern: Regexp, replacement: str | Mapping[str, str],
     subject, pieces, start = subject_bytes(text), [], 0
     for match in islice(pattern.scan(subject), None if everywhere else 1):
         if isinstance(replacement, str):
-            inserted = _REFERENCE.sub(_expander(pattern, match, subject), replacement)
+            has_references = "\\" in replacement
+            inserted = (
+                _REFERENCE.sub(_expander(pattern, match, subject), replacement) if has_references else replacement
+            )
         else:
             inserted = replacement.get(match.groups[0] or "", "")
         pieces += [subject[start : match.start].decode(), inserted]

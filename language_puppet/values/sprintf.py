@@ -15,6 +15,7 @@ from language_puppet.values.text import inspected, ruby_text, shown
 from language_puppet.values.times import TimeData
 
 _MODIFIER = r"[-+ #0]|[1-9]\d*\$|[1-9]\d*|\*(?:\d+\$)?|\.(?:\*(?:\d+\$)?|\d*)|<[^>]*>"
+_MODIFIERS = re.compile(_MODIFIER)
 _DIRECTIVE = re.compile(rf"%((?:{_MODIFIER})*+)(\{{[^}}]*\}}|.|\Z)", re.DOTALL | re.ASCII)
 _BITS = {"x": 4, "o": 3, "b": 1}
 
@@ -51,7 +52,7 @@ def _directive(modifiers: str, letter: str, arguments: _Arguments) -> str:
     if letter in ("%", "\n", "\0") and not modifiers:
         return "%" + letter.strip("%")
     flags, selector, width, precision = "", "", None, None
-    for modifier in re.findall(_MODIFIER, modifiers):
+    for modifier in _MODIFIERS.findall(modifiers):
         if modifier[0] == ".":
             precision = _integer(arguments.take(modifier[2:])) if "*" in modifier else int(modifier[1:] or 0)
             precision = None if precision < 0 else precision

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 K = TypeVar("K")
 V = TypeVar("V")
 
-_COPIED_WHOLE = 128
+_COPIED_WHOLE = 256
 
 
 class _Layered(Mapping[K, V]):

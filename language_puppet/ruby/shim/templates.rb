@@ -48,6 +48,7 @@ end
 
 module Shim::Operations
   TEMPLATES = {}
+  FIELDS = Hash.new { |fields, name| fields[name] = !name.include?(':') && :"@#{name}" }
   SCOPE_READ = /\bscope(?:\[|\.lookupvar|\.to_hash(?:\.(?:has_key\?|key\?|include\?|fetch)|\[[^\[\]]*\](?!\s*[-+*|&]*=[^=~])))/.freeze
 
   # An inline template goes by the digest of its text.
@@ -56,9 +57,9 @@ module Shim::Operations
     wrapper = (TEMPLATES[key] ||= template_class(Shim::SOURCES.fetch(key), file)).new(file)
     wrapper.scope.to_hash.each { |name, value| wrapper.instance_variable_set("@#{name.gsub(/\W/, '_')}", value) } unless names
     known = Shim.request.variables
-    names&.zip(values) do |name, value|
-      known[name] = [value]
-      wrapper.instance_variable_set("@#{name}", value) unless value.nil? || name.include?(':')
+    names&.each_with_index do |name, place|
+      known[name] = [value = values[place]]
+      wrapper.instance_variable_set(FIELDS[name], value) unless value.nil? || !FIELDS[name]
     end
     wrapper.__render__.dup.force_encoding('UTF-8')
   end

@@ -5,51 +5,62 @@ module Shim
   class Watch
     def initialize
       @roots = []
-      @snapshots = []
+      @starts = [] # where each root's parts begin
+      @parts = []
+      @copies = [] # for a hash, of its keys and values in turn, since their order counts
+      @hashes = []
     end
 
     def add(value)
       @roots << value
-      @snapshots << snapshot(value, [])
+      @starts << @parts.size
+      note(value) unless value.frozen? && value.is_a?(Hash)
       value
     end
 
     # Each is a value's number, the number of its part, and what that part is now.
     def changes
-      found = []
-      @snapshots.each_with_index do |parts, number|
-        next if parts.all? { |part, copy| same?(part, copy) }
+      now = @hashes.empty? ? @parts : @hashes.each_with_object(@parts.dup) { |place, all| all[place] = all[place].flatten }
+      return [] if now.eql?(@copies)
 
-        parts.each_with_index { |(part, copy), place| found << [number, place, Wire.encode(part)] unless same?(part, copy) }
-        @snapshots[number] = snapshot(@roots[number], [])
+      found = now.each_index.reject { |place| now[place].eql?(@copies[place]) }.map do |place|
+        number = @starts.rindex { |start| start <= place }
+        [number, place - @starts[number], Wire.encode(@parts[place])]
       end
+      @roots.tap { initialize }.each { |root| add(root) }
       found
     end
 
+    protected
+
+    attr_reader :parts
+
     private
 
-    def snapshot(value, parts)
+    def note(value)
       case value
-      when String then parts << [value, String.new(value)]
+      when String
+        @parts << value
+        @copies << "#{value}"
       when Array
-        parts << [value, [*value]]
-        value.each { |item| snapshot(item, parts) }
+        @parts << value
+        @copies << [*value]
+        value.each { |item| note(item) }
       when Hash
-        return skip(value, parts) if value.frozen?
+        return skip(value) if value.frozen?
 
-        parts << [value, value.flatten]
-        value.each_value { |item| snapshot(item, parts) }
+        @hashes << @parts.size
+        @parts << value
+        @copies << value.flatten
+        value.each_value { |item| note(item) }
       end
-      parts
     end
 
     # The facts are frozen, but their parts still have numbers.
-    def skip(value, parts)
-      parts.empty? ? parts : parts.concat(Shim.compile[:frozen_parts] ||= [[nil, nil]] * snapshot(value.dup, []).size)
-    end
-
-    def same?(part, copy)
-      part.is_a?(Hash) ? part.flatten.eql?(copy) : part.eql?(copy)
+    def skip(value)
+      blanks = Shim.compile[:frozen_parts] ||= Array.new(Watch.new.tap { |watch| watch.add(value.dup) }.parts.size)
+      @parts.concat(blanks)
+      @copies.concat(blanks)
     end
   end
 end

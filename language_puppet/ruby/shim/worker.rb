@@ -1,7 +1,7 @@
 # frozen_string_literal: true
 
 # The Ruby end of the pipe. A request is [operation, path, source, is_new_compile, watched, block, arguments]. Its
-# reply, and each question on the way, is [kind, changes, ...].
+# reply, and each question on the way, is [kind, changes, ...]. Between requests, ["fixed", facts] starts a compile.
 
 require 'json'
 %w[library wire watch puppet pops scope functions templates types].each { |name| require_relative name }
@@ -24,6 +24,7 @@ module Shim
   GENERATOR = JSON::State.new(allow_nan: true, max_nesting: false)
   SOURCES = {}
   REQUESTS = []
+  RUNS_CODE = %w[call call_older yield].freeze
 
   class << self
     # What lasts for one compile and no longer.
@@ -44,15 +45,19 @@ module Shim
     # It has no keywords: Ruby 2.7 would take a last argument that is an empty hash for those.
     def ask_in(where, service, arguments, &block)
       given = block && (block.equal?(request.block) ? 'given' : describe_block(block))
-      request.variables.clear if %w[call call_older set_variable yield].include?(service)
-      changes = %w[call call_older yield].include?(service) ? request.watch.changes : []
+      runs_code = RUNS_CODE.include?(service)
+      request.variables.clear if runs_code || service == 'set_variable'
+      changes = runs_code ? request.watch.changes : []
       say('ask', changes, service, where, given, Wire.encode(arguments))
       await
     end
 
     def serve
       @compile = {}
-      loop { handle(*listen) }
+      loop do
+        message = listen
+        message[0] == 'fixed' ? @compile = { facts: Wire.deep_freeze(decoded(message[1])) } : handle(*message)
+      end
     end
 
     private
@@ -101,10 +106,10 @@ module Shim
     def handle(operation, path, source, is_new_compile, watched, block, arguments)
       SOURCES[path] = source if source
       @compile = {} if is_new_compile
-      REQUESTS << Request.new(Watch.new, block && Lambda.of(*block), [], {})
+      REQUESTS << Request.new(watch = Watch.new, block && Lambda.of(*block), [], {})
       conclude do
         arguments = decoded(arguments)
-        arguments.each { |argument| request.watch.add(argument) } if watched
+        arguments.each { |argument| watch.add(argument) } if watched
         Operations.public_send(operation, path, *arguments)
       end
     ensure
