@@ -44,8 +44,8 @@ def watched(command):
 
 
 def scaling(options, scratch):
-    yield "| Nodes | One core | Two cores | Gain | Peak of the main process, MB | Of a worker |"
-    yield "|--:" * 6 + "|"
+    yield "| Nodes | One core | Two cores | Gain | Peak of the main process, MB | Of a worker | Both with `--apart` |"
+    yield "|--:" * 7 + "|"
     for count in (100, 1000):
         facts = write_facts(scratch / f"facts{count}", spare_nodes(options, count))
         fleet = [
@@ -60,7 +60,8 @@ def scaling(options, scratch):
         ]
         one, _, _ = watched(["taskset", "-c", "0", *fleet, "--jobs", "1"])
         two, own, worker = watched(["taskset", "-c", "0,1", *fleet, "--jobs", "2"])
-        yield f"| {count:,} | {one:.1f} | {two:.1f} | {one / two:.2f} | {own:.0f} | {worker:.0f} |"
+        apart = " and ".join(f"{peak:.0f}" for peak in watched([*fleet, "--jobs", "2", "--apart"])[1:])
+        yield f"| {count:,} | {one:.1f} | {two:.1f} | {one / two:.2f} | {own:.0f} | {worker:.0f} | {apart} |"
 
 
 def diffing(options, scratch):

@@ -282,3 +282,25 @@ def test_a_worker_that_lacks_the_environment_says_so(tmp_path):
     (tmp_path / "here").rmdir()
     [(error, nodes)] = compile_fleet(compiler, NODES).unwrap().errors()
     assert str(error) == f"{tmp_path}/here: there is no such folder" and nodes == NAMES
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("tag == 'For-7'", [7]),
+        ("title == 'from 33'", [33]),
+        ("message == 'Hello 40'", [40]),
+        ("message == 'hello 40'", []),
+        ("withpath == true", [0, 25]),
+        ("tag == 'for-3' or message == 'Hello 48'", [3, 48]),
+        ("withpath == true and title != 'from 0'", [25]),
+        ("tag == 'for-3' and (title == 'from 3' or title == 'from 44')", [3]),
+        ("tag == 'for-30' or withpath != false", [0, 25, 30]),
+    ],
+)
+def test_a_collector_finds_the_few_among_many(query, wanted, tmp_path):
+    site = """Integer[0, 49].each |$i| {
+      if $i % 3 + 1 == $n { @@notify { "from $i": tag => "for-$i", message => "Hello $i", withpath => $i % 25 == 0 } }
+    }"""
+    fleet(f"{site}\nif $n == 0 {{ Notify <<| {query} |>> }}", tmp_path)
+    assert sorted(titles(tmp_path)["a"]) == sorted(f"from {number}" for number in wanted)

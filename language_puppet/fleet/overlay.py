@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from language_puppet.errors import PuppetError
+from language_puppet.fleet.exports import PackedRows
 from language_puppet.puppetdb import PuppetDBAPI, RemoteStore, SQLiteStore
 from language_puppet.puppetdb.commands import Command
 from language_puppet.puppetdb.engine import select
-from language_puppet.puppetdb.entities import Row, is_active, key_of
+from language_puppet.puppetdb.entities import ANY_STATE, Row, is_active, key_of
 
 
 class Overlay(PuppetDBAPI):
@@ -21,16 +22,23 @@ class Overlay(PuppetDBAPI):
         self._base, self._scratch = base, scratch
         self._facts: Callable[[], Iterable[Command]] | None = facts
         self._kept = lru_cache(16)(self._merged_rows)
+        self._packed = cache(self._packed_rows)
+        self._active = cache(self._active_by_name)
 
     def pdb_information(self) -> str:
         return self._base.pdb_information()
 
     def apply(self, commands: Iterable[Command]) -> None:
         self._scratch.apply(commands)
-        self._kept.cache_clear()
+        for kept in (self._kept, self._packed, self._active):
+            kept.cache_clear()
 
     def select_all(self, entity: str, condition: list[Any]) -> list[Row]:
-        return select(["from", entity, condition], self.rows)
+        """Only collectors ask this way, and each names a type."""
+        return select(
+            ["from", entity, ["and", condition, ANY_STATE]],
+            lambda _, equalities: self._packed(equalities["type"], equalities["exported"]).candidates(condition),
+        )
 
     def select(self, query: Any) -> list[Row]:
         """What only a real PuppetDB can answer, it answers from what it holds."""
@@ -45,26 +53,36 @@ class Overlay(PuppetDBAPI):
             raise
 
     def rows(self, entity: str, equalities: Mapping[str, Any]) -> Iterable[Row]:
-        """Many nodes' queries differ only in a title or a tag, and can share the rows."""
+        """Many nodes' queries differ only in a title or a value, and can share the rows."""
         return self._kept(entity, **{name: value for name, value in equalities.items() if name != "title"})
 
     @cached_property
     def _inactive(self) -> set[str]:
         return {row["certname"] for row in self._base.rows("nodes", {}) if not is_active(row)}
 
+    def _active_by_name(self) -> dict[str, bool]:
+        stores = self._base, self._scratch
+        return {row["certname"]: is_active(row) for store in stores for row in store.streamed("nodes", {})}
+
+    def _packed_rows(self, type_name: str, exported: bool) -> PackedRows:
+        active, rows = self._active(), self._current_rows("resources", {"type": type_name, "exported": exported})
+        return PackedRows(row for row in rows if active.get(row["certname"]))
+
     def _merged_rows(self, entity: str, **equalities: Any) -> list[Row]:
-        own = list(self._scratch.rows(entity, equalities))
-        stored = self._base.rows(entity, equalities)
-        if entity == "nodes":
-            merged = {row["certname"]: row for row in stored}
-            for row in own:
-                known = {name: value for name, value in row.items() if value or name in ("deactivated", "expired")}
-                merged[row["certname"]] = merged.get(row["certname"], row) | known
-            rows = list(merged.values())
-        else:
-            # A deactivated node's old exports must not come back just because some manifest asked for facts.
-            part = "catalog_timestamp" if entity == "resources" else "facts_timestamp"
-            nodes = self._scratch.rows("nodes", equalities) if stored else ()
-            replaced = {row["certname"] for row in nodes if row[part] or row["certname"] in self._inactive}
-            rows = own + [row for row in stored if row["certname"] not in replaced]
+        rows = self._node_rows(equalities) if entity == "nodes" else self._current_rows(entity, equalities)
         return sorted(rows, key=lambda row: key_of(entity, row))
+
+    def _node_rows(self, equalities: Mapping[str, Any]) -> Iterable[Row]:
+        merged = {row["certname"]: row for row in self._base.rows("nodes", equalities)}
+        for row in self._scratch.rows("nodes", equalities):
+            known = {name: value for name, value in row.items() if value or name in ("deactivated", "expired")}
+            merged[row["certname"]] = merged.get(row["certname"], row) | known
+        return merged.values()
+
+    def _current_rows(self, entity: str, equalities: Mapping[str, Any]) -> Iterator[Row]:
+        # A deactivated node's old exports must not come back just because some manifest asked for facts.
+        part = "catalog_timestamp" if entity == "resources" else "facts_timestamp"
+        nodes = self._scratch.streamed("nodes", equalities)
+        replaced = {row["certname"] for row in nodes if row[part] or row["certname"] in self._inactive}
+        yield from self._scratch.streamed(entity, equalities)
+        yield from (row for row in self._base.streamed(entity, equalities) if row["certname"] not in replaced)

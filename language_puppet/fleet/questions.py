@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import pickle
+import zlib
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
@@ -25,7 +26,7 @@ class Question(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """`data` is a pickled `Result`. `digest` is the sum of `shares`, which has one entry for each exporting node."""
+    """`data` is a `Result`, pickled and compressed. `digest` is the sum of `shares`, one for each exporting node."""
 
     data: bytes
     digest: int
@@ -65,10 +66,12 @@ def answer_from(store: PuppetDBAPI, question: Question) -> Answer:
             shares[each.node] += _digest(repr((each.node, each.rid, each.attributes)))
     elif result.unwrap():
         shares[""] = _digest(json.dumps(result.unwrap()))
-    return Answer(pickle.dumps(result), sum(shares.values()), shares)
+    return Answer(zlib.compress(pickle.dumps(result), 1), sum(shares.values()), shares)
 
 
-_loaded = lru_cache(32)(pickle.loads)
+@lru_cache(32)
+def _loaded(data: bytes) -> Any:
+    return pickle.loads(zlib.decompress(data))
 
 
 class Answers:

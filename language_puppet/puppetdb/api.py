@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, Self
 
@@ -60,6 +60,10 @@ class PuppetDBAPI(ABC):
     @abstractmethod
     def apply(self, commands: Iterable[Command]) -> None:
         """Makes these changes now."""
+
+    def streamed(self, entity: str, equalities: Mapping[str, Any]) -> Iterator[Row]:
+        """As `rows`, one at a time where the store can. Nothing else may be asked of it before the last."""
+        return iter(self.rows(entity, equalities))
 
     def select_all(self, entity: str, condition: list[Any]) -> list[Row]:
         return self.select(["from", entity, condition])

@@ -102,8 +102,11 @@ class SQLiteStore(PuppetDBAPI):
             return select(query, lambda entity, equalities: _rows(connection, entity, equalities))
 
     def rows(self, entity: str, equalities: Mapping[str, Any]) -> Iterable[Row]:
+        return list(self.streamed(entity, equalities))
+
+    def streamed(self, entity: str, equalities: Mapping[str, Any]) -> Iterator[Row]:
         with self._transaction() as connection:
-            return list(_rows(connection, entity, equalities))
+            yield from _rows(connection, entity, equalities)
 
     def apply(self, commands: Iterable[Command]) -> None:
         now = datetime.fromtimestamp(self.clock(), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -137,7 +140,7 @@ def _check_format(connection: sqlite3.Connection) -> None:
 
 def _apply(connection: sqlite3.Connection, command: Command, now: str) -> None:
     name = command.certname
-    row = _nodes(connection, name).get(name) or dict.fromkeys(FIELDS["nodes"]) | {"certname": name}
+    row = next(_nodes(connection, name), None) or dict.fromkeys(FIELDS["nodes"]) | {"certname": name}
     if command.name == "describe_node":
         row.update(command.node_row or {})
     elif command.name == "deactivate_node":
@@ -159,17 +162,17 @@ def _matching(connection: sqlite3.Connection, table: str, **wanted: Any) -> Any:
     return connection.execute(f"select * from {table} where {where} order by certname", given)
 
 
-def _nodes(connection: sqlite3.Connection, certname: str | None) -> dict[str, Row]:
-    stored = {name: unpacked(row) for name, row in _matching(connection, "nodes", certname=certname)}
-    if any(name != row["certname"] for name, row in stored.items()):
-        raise ValueError("it is damaged")
-    return stored
+def _nodes(connection: sqlite3.Connection, certname: str | None) -> Iterator[Row]:
+    for name, data in _matching(connection, "nodes", certname=certname):
+        if (row := unpacked(data))["certname"] != name:
+            raise ValueError("it is damaged")
+        yield row
 
 
 def _rows(connection: sqlite3.Connection, entity: str, equalities: Mapping[str, Any]) -> Iterator[Row]:
     certname = equalities.get("certname")
     if entity == "nodes":
-        yield from _nodes(connection, certname).values()
+        yield from _nodes(connection, certname)
     elif entity == "resources":
         wanted = {"certname": certname, "type": equalities.get("type"), "exported": equalities.get("exported")}
         for name, type_name, exported, members in _matching(connection, "resources", **wanted):
@@ -190,6 +193,6 @@ def _rows(connection: sqlite3.Connection, entity: str, equalities: Mapping[str, 
 
 
 def _node_of(connection: sqlite3.Connection, name: str) -> Row:
-    if row := _nodes(connection, name).get(name):
+    if row := next(_nodes(connection, name), None):
         return row
     raise ValueError("it is damaged")
