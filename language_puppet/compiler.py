@@ -18,7 +18,7 @@ from language_puppet.environment.facts import as_classes, as_facts, trusted_fact
 from language_puppet.environment.files import DiskFiles, MemoryFiles
 from language_puppet.environment.kept import kept
 from language_puppet.environment.layout import read_layout
-from language_puppet.environment.loader import GIVEN_CODE, Loader, OwnCode
+from language_puppet.environment.loader import Loader, OwnCode
 from language_puppet.environment.parts import with_parts
 from language_puppet.environment.programs import run_program
 from language_puppet.environment.stats import Stats
@@ -29,11 +29,12 @@ from language_puppet.interpreter.phases import compile_catalog
 from language_puppet.interpreter.reader import ExportedStore, InterpreterReader, NodeInformation
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.interpreter.tracing import traced
+from language_puppet.limits import working_room
 from language_puppet.puppetdb import MemoryStore, PuppetDBAPI
 from language_puppet.ruby.bridge import Bridge
 from language_puppet.ruby.worker import Worker
 from language_puppet.syntax import ast
-from language_puppet.syntax.source import Source
+from language_puppet.syntax.source import GIVEN_CODE, Source
 from language_puppet.values.model import Hash, from_python
 
 if TYPE_CHECKING:
@@ -171,7 +172,7 @@ class Compiler:
         return self.compile(reader)
 
     def compile(self, reader: InterpreterReader) -> Run[Compiled]:
-        with self._lock:
+        with self._lock, working_room():
             self._worker.expect(reader.node)
             return self.stats.timed(
                 "catalog", reader.node.name, self.perform, compile_catalog(), reader, InterpreterState()

@@ -75,6 +75,11 @@ def test_files_of_facts_in_any_locale(compiled, name, text):
     assert compiled("file { '/a': content => \"ü${facts[n]}\" }", *options, files={name: text}, **plain).stdout == "üé"
 
 
+def test_an_unquoted_ipv6_address_among_facts(compiled):
+    options, files = ["--facts", "facts.yaml", "--content", "/a"], {"facts.yaml": ":ip6: ::1\n"}
+    assert compiled("file { '/a': content => $facts[ip6] }", *options, files=files).stdout == "::1"
+
+
 def test_a_classifier_and_its_yaml(compiled, tmp_path):
     answer = "{classes: {a: {p: 1}}, parameters: {host: %s}}"
     write_files(tmp_path, {"enc": f'#!/bin/sh\necho ---; echo "{answer % "$1"}"', "enc.yaml": answer % "given"})

@@ -45,6 +45,9 @@ def test_a_duplicate_shows_both_places_and_how_each_was_reached():
         "type X = Variant[Data, Array[X]] notice([1] =~ X)",
         "notice('ab' =~ /(?<=(?<!x)a)b/)",
         "Integer.tree_each |$each| { }",
+        "notify { 'a': } notify { 'b': require => Sensitive(Notify['a']) }",
+        "type T = Tuple[String, 'a'] notice(T)",
+        "notice(Callable['a'])",
     ],
 )
 def test_what_cannot_be_matched_is_unsupported(site):

@@ -69,6 +69,18 @@ def test_nothing_that_ruby_changed_or_read_reaches_the_next_node():
 
 
 @pytest.mark.ruby
+def test_ruby_has_each_nodes_own_frozen_facts_whatever_came_before():
+    site = "notice(if $facts[template] { inline_template($facts[template]) } else { 'no Ruby' })"
+    reads, changes, ends = "<%= @facts['n'].join %>", "<% @facts['n'] << 1 %>", "<% exit!(3) %>"
+    templates = [reads, reads, False, reads, changes, reads, ends, reads, reads]
+    with Compiler.from_files({"manifests/site.pp": site}) as compiler:
+        runs = [compiler.run("a", {"n": [n, "\0"], "template": each}) for n, each in enumerate(templates)]
+    shown = [[entry.message for entry in run.logs] for run in runs]
+    assert shown == [["0\0"], ["1\0"], ["no Ruby"], ["3\0"], [], ["5\0"], [], ["7\0"], ["8\0"]]
+    assert "frozen" in runs[4].result.failure().message
+
+
+@pytest.mark.ruby
 def test_a_compile_leaves_nothing_for_the_cycle_collector():
     with Compiler.from_files(FROM_FACTS) as compiler:
         for _ in range(3):

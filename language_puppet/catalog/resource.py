@@ -86,6 +86,7 @@ class Resource(Record, frozen=True):
     source: str = ""
     odd_title: Value = None  # `create_resources` lets a number be a title, and `$title` then stays one
     node: str = ""  # for a resource from a store, the node whose catalog it is in
+    unset_secrets: tuple[str, ...] = ()  # Sensitive attributes that the JSON names, but has no value for
 
     @property
     def attributes(self) -> dict[str, Value]:
@@ -103,6 +104,8 @@ class Resource(Record, frozen=True):
         if position and kind != "unknown":
             data["file"], data["line"] = position[0], position[1]
         data["exported"], data["kind"] = self.exported, kind
+        if self.unset_secrets:
+            data["sensitive_parameters"] = list(self.unset_secrets)
         if self.bindings:
             parameters = data["parameters"] = {}
             for name, binding in self.bindings.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from language_puppet.environment.files import DiskFiles
 from language_puppet.environment.programs import run_program
@@ -44,7 +44,7 @@ class NodeData(NamedTuple):
         return {**self.read()["facts"], "trusted": trusted_facts(node, self.trusted)}
 
 
-def _parsed(text: str | None, path: str) -> Value:
+def _parsed(text: str | None, path: str, use: Literal["facts", "classifier"]) -> Value:
     if text is None:
         raise PuppetError("there is no such file", Position(path))
     text = text.removeprefix("\ufeff")
@@ -54,7 +54,7 @@ def _parsed(text: str | None, path: str) -> Value:
         return read_json(text, path)
     from language_puppet.hiera.yaml_reader import read_yaml
 
-    return read_yaml(text, path, is_data=False).value
+    return read_yaml(text, path, use).value
 
 
 def read_facts(path: str | os.PathLike[str]) -> Hash:
@@ -63,7 +63,7 @@ def read_facts(path: str | os.PathLike[str]) -> Hash:
 
 
 def parse_facts(text: str | None, path: str) -> Hash:
-    facts = _parsed(text, path)
+    facts = _parsed(text, path, "facts")
     if type(facts) is not Hash:
         raise PuppetError("a file of facts must hold a hash", Position(path))
     is_wrapped = type(facts.get("values")) is Hash and set(facts) <= {"name", "values", "timestamp", "expiration"}
@@ -90,10 +90,8 @@ def classify(path: str | os.PathLike[str], node: str) -> Classification:
     """`path` is a classifier, which is run with the node's name, or a YAML or JSON file of what one printed."""
     path = os.path.abspath(path)
     is_program = not path.lower().endswith((".yaml", ".yml", ".json"))
-    answer = (
-        _parsed(run_program([path, node], with_errors=False) if is_program else DiskFiles().text(path), path)
-        or EMPTY_HASH
-    )
+    text = run_program([path, node], with_errors=False) if is_program else DiskFiles().text(path)
+    answer = _parsed(text, path, "classifier") or EMPTY_HASH
     if type(answer) is not Hash or type(answer.get("parameters") or EMPTY_HASH) is not Hash:
         raise PuppetError("a classifier must give a hash, with 'classes' and a hash of 'parameters'", Position(path))
     return Classification(as_classes(answer.get("classes")), answer.get("parameters") or EMPTY_HASH)

@@ -31,8 +31,6 @@ from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
 from language_puppet.values.model import decode, encode
 
-GIVEN_CODE = "<code>"  # as the name of a file
-
 
 class RubyCode(Protocol):
     def function(self, path: str, name: str, resolve: Resolver) -> Function: ...

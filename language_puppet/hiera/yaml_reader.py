@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import yaml
 
@@ -36,6 +36,9 @@ _INTEGER = re.compile(r"[-+]?(?:0b[01_,]+|0[0-7_,]+|0|[1-9](?:[,_]?[0-9])*|0x[0-
 _STANDARD_TAG = "tag:yaml.org,2002:"
 
 
+Use = Literal["data", "facts", "classifier"]
+
+
 class Document(NamedTuple):
     """`lines` gives the line of each key at the top."""
 
@@ -43,9 +46,9 @@ class Document(NamedTuple):
     lines: dict[Any, int]
 
 
-def read_yaml(text: str, file: str, is_data: bool = True) -> Document:
-    """The first document. Hiera refuses dates and Ruby objects; in facts they are read as text and hashes."""
-    reader = _Reader(yaml.parse(text.encode("utf-8", "surrogateescape"), yaml.CSafeLoader), file, is_data)
+def read_yaml(text: str, file: str, use: Use = "data") -> Document:
+    """The first document. Hiera refuses dates and Ruby objects; elsewhere they are read as text and hashes."""
+    reader = _Reader(yaml.parse(text.encode("utf-8", "surrogateescape"), yaml.CSafeLoader), file, use)
     try:
         with limits.working_room():
             return Document(reader.document(), reader.lines)
@@ -62,10 +65,11 @@ def read_yaml(text: str, file: str, is_data: bool = True) -> Document:
 
 
 class _Reader:
-    def __init__(self, events: Iterator[Any], file: str, is_data: bool) -> None:
+    def __init__(self, events: Iterator[Any], file: str, use: Use) -> None:
         self.events = events
         self.file = file
-        self.is_data = is_data
+        self.is_data = use == "data"
+        self.is_facts = use == "facts"
         self.anchors: dict[str, tuple[Value, int]] = {}  # each with its number of values, aliases expanded
         self.count = 0
         self.lines: dict[Any, int] = {}
@@ -167,7 +171,7 @@ class _Reader:
             return strict_integer(re.sub("[,_]", "", text))
         if _FLOAT.fullmatch(text):
             return float(re.sub("[,_]", "", text))
-        if text[0] == ":" and len(text) > 1:
+        if text[0] == ":" and len(text) > 1 and not (self.is_facts and text[1] == ":"):  # ::1 is an address
             return Symbol(quoted[2].removeprefix(":") if (quoted := re.match(r""":(["'])(.*)\1""", text)) else text[1:])
         if found := _BASE_60.fullmatch(text):  # Psych takes the first part as hours even when there are only two
             read = leading_float if found[1] else leading_integer

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
 from typing import Any
 
 from language_puppet.catalog.native import PuppetTypeMethods
@@ -11,7 +10,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Stepped, action, answer
 from language_puppet.interpreter.parameters import check_parameters
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import aliased_type, duplicate, trail, type_methods, unknown_attribute
+from language_puppet.interpreter.resources import aliased_type, duplicate, methods_by_type, trail, unknown_attribute
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.values.model import flatten, key_of
 
@@ -19,10 +18,10 @@ from language_puppet.values.model import flatten, key_of
 @action
 def check_attributes(reader: InterpreterReader, state: InterpreterState, count: int | None) -> Stepped:
     """Of the first `count` resources, or of all."""
-    methods = cache(partial(type_methods, reader))
-    for resource in state.resources[:count]:
+    methods = methods_by_type(reader, resources := state.resources[:count])
+    for resource in resources:
         try:
-            _check(reader, state, resource, methods(resource.rid.itype))
+            _check(reader, state, resource, methods[resource.rid.itype])
         except PuppetError as error:
             raise placed_on(state, resource, error) from None
     return None, state

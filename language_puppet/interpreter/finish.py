@@ -13,10 +13,10 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.checks import check_aliases, placed_on
 from language_puppet.interpreter.monad import Stepped, action, answer
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import type_methods
+from language_puppet.interpreter.resources import methods_by_type
 from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, NOTHING, Bindings, InterpreterState
 from language_puppet.interpreter.tags import attribute_tags
-from language_puppet.values.model import ARRAY, ResourceReference, Value, flatten
+from language_puppet.values.model import ARRAY, ResourceReference, Sensitive, Value, flatten
 
 _PLAIN = frozenset((bool, int, ResourceReference))
 
@@ -25,7 +25,7 @@ _PLAIN = frozenset((bool, int, ResourceReference))
 def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -> Stepped:
     resources = list(state.resources)
     owners = [scope.container.resource for scope in state.scopes]
-    methods = {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
+    methods = methods_by_type(reader, resources)
     containment = _containment(state, resources, owners)
     tags = [each.tags if each.evaluated else each.tags | resources[owners[each.scope]].tags for each in resources]
     tags[MAIN_STAGE] = resources[MAIN_STAGE].tags
@@ -36,12 +36,12 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
         own_type = methods[rid.itype]
         try:
             if resource.exported or not resource.virtual:
-                bindings = _as_sent(
+                bindings, secrets = _as_sent(
                     rid.iname, {**bindings, **inherited[number]} if number in inherited else bindings, own_type
                 )
                 if number in (MAIN_STAGE, MAIN_CLASS) or resource.odd_title is not None:  # no title that is a string
                     bindings.setdefault(own_type.namevar, Binding(rid.iname))
-                sent = resource._replace(bindings=bindings, tags=tags[number])
+                sent = resource._replace(bindings=bindings, tags=tags[number], unset_secrets=secrets)
                 final.append(answer(own_type.puppet_validate(sent)) if own_type.puppet_validate else sent)
         except PuppetError as error:
             raise placed_on(state, resource, error) from None
@@ -99,26 +99,37 @@ def _inherit(
     return inherited
 
 
-def _as_sent(title: str, bindings: Bindings, methods: PuppetTypeMethods) -> dict[str, Binding]:
-    """With what the title implies, without undef, and without a namevar that only repeats the title."""
+def _as_sent(title: str, bindings: Bindings, methods: PuppetTypeMethods) -> tuple[dict[str, Binding], tuple[str, ...]]:
+    """With what the title implies, without undef, and without a namevar that only repeats the title.
+
+    Also gives the names of the Sensitive ones among those that are left out.
+    """
     namevar = methods.namevar
     sent = {}
+    secrets: tuple[str, ...] = ()
     if methods.parse_title:
         for name, value in methods.parse_title(title).items():
             sent[name] = Binding(value)
     for name, binding in bindings.items():
         value = binding.value
-        if value is not None:
-            if not (value.isascii() if type(value) is str else type(value) in _PLAIN):
-                binding = _sendable(name, binding)
+        if value is None:
+            continue
+        if value.isascii() if type(value) is str else type(value) in _PLAIN:
             sent[name] = binding
+        elif type(value) is Sensitive and value.unwrap() is None:
+            secrets += (name,)
+        else:
+            sent[name] = _sendable(name, binding)
     if not "".join(sent).islower():
         sent = {name.lower(): binding for name, binding in sent.items()}
     if "name" in sent and namevar != "name":  # it wins over the namevar's own name
         sent[namevar] = sent.pop("name")
-    if namevar in sent and sent[namevar].value == title:
-        del sent[namevar]
-    return sent
+    if namevar in sent:
+        value = sent[namevar].value
+        if (value.unwrap() if type(value) is Sensitive else value) == title:
+            secrets += (namevar,) if type(value) is Sensitive else ()
+            del sent[namevar]
+    return sent, secrets
 
 
 def _sendable(name: str, binding: Binding) -> Binding:

@@ -14,10 +14,9 @@ from language_puppet.interpreter.resources import UNCHANGED, as_attribute, set_a
 from language_puppet.interpreter.scopes import RESERVED, Pending
 from language_puppet.interpreter.state import Bindings, InterpreterState
 from language_puppet.pcore.base import ANY, DataType
-from language_puppet.pcore.collections import ArrayType, HashType
+from language_puppet.pcore.leniency import passes_as_parameter
 from language_puppet.pcore.mismatch import mismatch
 from language_puppet.pcore.objects import ObjectValue
-from language_puppet.pcore.unions import OptionalType
 from language_puppet.record import Record
 from language_puppet.values.model import ATOMS, Value
 
@@ -158,7 +157,7 @@ def check_parameters(
 def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected: DataType, value: Value) -> str | None:
     """A Deferred is judged by what its function says that it returns."""
     if type(value) is not ObjectValue or value.type.name != "Deferred":
-        return None if _passes(expected, value) else mismatch(expected, value)
+        return None if passes_as_parameter(expected, value) else mismatch(expected, value)
     name, arguments = str(value.attributes["name"]), value.attributes["arguments"]
     function = answer(reader.external_functions(name))
     if not function or arguments is None:
@@ -172,17 +171,3 @@ def parameter_fault(reader: InterpreterReader, state: InterpreterState, expected
     ):
         return None
     return f"expects {expected}, but the deferred {name}() returns {result}"
-
-
-def _passes(expected: DataType, value: Value) -> bool:
-    """For a parameter, and only there, a bare `Optional` takes any value."""
-    if expected.accepts(value):
-        return True
-    expected = expected.resolved()
-    if isinstance(expected, OptionalType):
-        return not expected.inner or _passes(expected.inner, value)
-    if isinstance(expected, (ArrayType, HashType)) and type(expected)(size=expected.size).accepts(value):
-        if isinstance(expected, HashType):
-            return all(expected.key.accepts(key) and _passes(expected.value, item) for key, item in value.items())
-        return all(_passes(expected.element, item) for item in value)
-    return False

@@ -10,7 +10,7 @@ from typing import Any
 from language_puppet.catalog.compiled import EdgeMap
 from language_puppet.catalog.native import RELATIONSHIPS
 from language_puppet.catalog.resource import Binding, LinkInformation, LinkType, RIdentifier
-from language_puppet.errors import Position, PuppetError, did_you_mean
+from language_puppet.errors import Position, PuppetError, did_you_mean, unsupported
 from language_puppet.interpreter.collectors import Collection, with_modifier
 from language_puppet.interpreter.events import RelationshipAdded, noted
 from language_puppet.interpreter.monad import Do, ask_and_get, do, modify, put
@@ -19,7 +19,7 @@ from language_puppet.interpreter.resources import find, identifier, set_attribut
 from language_puppet.interpreter.state import Arrow, InterpreterState, declared
 from language_puppet.pcore.mismatch import described
 from language_puppet.pcore.references import CatalogEntryType, ResourceType, TypeType
-from language_puppet.values.model import ARRAY, ResourceReference, Value, distinct, flatten
+from language_puppet.values.model import ARRAY, ResourceReference, Sensitive, Value, distinct, flatten
 from language_puppet.values.text import ruby_text
 
 
@@ -141,6 +141,8 @@ def links(reader: InterpreterReader, state: InterpreterState) -> EdgeMap:
             for each in flatten(value) if isinstance(value, ARRAY) else (value,):
                 if each is None:
                     continue
+                if type(value) is Sensitive:
+                    raise unsupported(f"a Sensitive value for '{name}'").at(binding.position or resource.position)
                 reference = str(each) if type(each) is ResourceReference else ruby_text(each)
                 position = places.get((number, name, reference)) or binding.position or resource.position
                 if reference not in found:

@@ -55,6 +55,10 @@ def type_methods(reader: InterpreterReader, type_name: str) -> PuppetTypeMethods
     return answer(reader.native_types(type_name.lower())) or WRITTEN_IN_PUPPET
 
 
+def methods_by_type(reader: InterpreterReader, resources: Iterable[Resource]) -> dict[str, PuppetTypeMethods]:
+    return {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
+
+
 def identifier(reference: CatalogEntryType | ResourceReference) -> RIdentifier:
     if isinstance(reference, ResourceReference):
         return RIdentifier(reference.type, reference.title)

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from language_puppet.errors import PuppetError
+from language_puppet.errors import PuppetError, unsupported
 from language_puppet.pcore import collections, inference, references, scalars, unions
-from language_puppet.pcore.base import ANY, UNDEF, BinaryType, DataType, DefaultType, TypeReference
+from language_puppet.pcore.base import ANY, UNDEF, BinaryType, DataType, DefaultType, TypeReference, written
 from language_puppet.pcore.objects import OBJECT
 from language_puppet.pcore.references import ClassType, ResourceType
-from language_puppet.pcore.specialize import specialize
+from language_puppet.pcore.specialize import specialize, split_size
 from language_puppet.regexp import Regexp
 from language_puppet.syntax import ast
 from language_puppet.values.model import DEFAULT, NUMBER, Hash, Value
@@ -105,9 +105,9 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
             arguments = [literal(key, resolve) for key in keys]
             if isinstance(base, TypeReference):
                 return TypeReference(name + str(collections.TupleType(arguments)).removeprefix("Tuple"))
-            return (
-                _entry(base, arguments) if isinstance(base, (ClassType, ResourceType)) else specialize(base, arguments)
-            )
+            if isinstance(base, (ClassType, ResourceType)):
+                return _entry(base, arguments)
+            return specialize(base, _as_defined(base.name, arguments) if base.name.lower() in BUILT_IN else arguments)
         case ast.Literal(value) | ast.Name(value) | ast.Heredoc(_, ast.Literal(value)):
             return value
         case ast.Default():
@@ -123,13 +123,36 @@ def literal(node: ast.Node, resolve: Resolver) -> Value:
     raise PuppetError("a type can only be made of literal values and other types")
 
 
+def _as_defined(name: str, arguments: list[Any]) -> list[Any]:
+    """In an alias or a string, Puppet reads a type's arguments a little otherwise than in an expression."""
+    kinds = list(map(type, arguments))
+    if name == "Tuple":
+        types = split_size(arguments)[0]
+        is_odd = not types or not all(isinstance(each, DataType) for each in types)
+    else:
+        is_odd = name == "Integer" and len(kinds) == 2 and (float in kinds or kinds == [str, str])
+    if is_odd or (name, arguments) == ("Regexp", [None]):
+        raise unsupported(f"{name}{written(tuple(arguments))} in the definition of a type")
+    if tuple in kinds and name not in ("Callable", "Init", "Object"):
+        raise PuppetError(f"in the definition of a type, {name}[] takes no array; write the elements themselves")
+    if len(arguments) == 2 and name in ("Integer", "Float"):
+        return [DEFAULT if each is None else each for each in arguments]
+    if len(arguments) == 2 and name in ("Array", "Hash") and not isinstance(arguments[0], DataType):
+        return [*[DefaultType()] * (1 if name == "Array" else 2), *arguments]  # and not Any
+    return arguments
+
+
 def _entry(base: ClassType | ResourceType, arguments: list[Any]) -> DataType:
     if base == ResourceType():
         first = arguments[0]
         name = first.type_name if isinstance(first, ResourceType) else getattr(first, "target", first)
-        base, arguments = ResourceType(str(name)), arguments[1:] or [None]
-    if len(arguments) != 1 or not isinstance(arguments[0], str | None):
+        if not isinstance(name, str) and arguments != [None] * len(arguments):
+            raise PuppetError("in a type, Resource[] takes the name of a resource type first")
+        base, arguments = ResourceType(name or ""), arguments[1:] or [None]
+    if len(arguments) != 1 or (isinstance(base, ClassType) and not isinstance(arguments[0], str | None)):
         raise PuppetError(f"in a type, {base.name}[] takes one title")
+    if not isinstance(arguments[0], str | None):
+        raise unsupported("a title that is no string, in the definition of a type,")
     if isinstance(base, ClassType):
         return ClassType(arguments[0] and arguments[0].removeprefix("::"))
     return ResourceType(base.type_name, arguments[0])

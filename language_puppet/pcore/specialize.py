@@ -65,11 +65,12 @@ def _size(keys: Keys) -> Size | None:
     return Size(max(limits.low, 0), max(limits.high, 0))
 
 
-def _types_and_size(keys: Keys) -> tuple[Keys, Size | None]:
+def split_size(keys: Keys) -> tuple[Keys, Keys]:
+    """The keys before a least and a greatest size, and those."""
     count = len(keys)
     while count > max(len(keys) - 2, 0) and (type(keys[count - 1]) is int or keys[count - 1] is DEFAULT):
         count -= 1
-    return _checked(keys[:count], DataType, 0), _size(keys[count:])
+    return keys[:count], keys[count:]
 
 
 def _array(keys: Keys) -> DataType:
@@ -80,14 +81,14 @@ def _array(keys: Keys) -> DataType:
 
 def _hash(keys: Keys) -> DataType:
     if len(keys) == 2 and not isinstance(keys[0], DataType):
-        return HashType(size=_size(keys))
+        return HashType(size=_size(_checked(keys, int)))
     key, value = _checked(keys[:2], DataType, 2)
     return HashType(key, value, _size(keys[2:]))
 
 
 def _tuple(keys: Keys) -> DataType:
-    types, size = _types_and_size(keys)
-    return TupleType(_checked(types, DataType), size)
+    types, bounds = split_size(keys)
+    return TupleType(_checked(types, DataType), _size(bounds))
 
 
 def _struct(keys: Keys) -> DataType:
@@ -114,10 +115,14 @@ def _is_callable(key: Value) -> bool:
 def _callable(keys: Keys) -> DataType:
     returns, block = ANY, None
     if isinstance(keys[0], ARRAY):
-        keys, returns = keys[0], _checked(keys[1:], DataType, 1, 1)[0]
+        _checked(keys, object, 1, 2)
+        keys, returns = keys[0], keys[-1]
     if keys and _is_callable(keys[-1]):
         *keys, block = keys
-    types, size = _types_and_size(keys)
+    types, bounds = split_size(keys)
+    if not all(isinstance(each, DataType) for each in (*types, returns)):
+        raise unsupported("a value in the place of a type, among the parameters of a Callable,")
+    size = _size(bounds)
     return CallableType(TupleType(types or ([UNIT] if size and size.high else []), size), block, returns)
 
 

@@ -229,8 +229,8 @@ class Alias(Named):
 
     def _take(self, definition: DataType) -> None:
         self.target = definition if self.is_builtin else definition.normalized()
-        if not list(_alternatives(self, set())) and self.target != VariantType():
-            raise PuppetError(f"the type {self.name} is defined by nothing but itself")
+        if not list(_alternatives(self, set())):
+            raise PuppetError(f"the type {self.name} is defined by nothing but itself or a bare Variant")
         if isinstance(self.target, VariantType):
             self.target = variant(member for member in self.target.members if member is not self)
         self.sure = self.target.sure

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from language_puppet.catalog.resource import Resource, RIdentifier
-from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.errors import Position
 from language_puppet.interpreter import classes, collectors, declarations, overrides, relationships, scopes
 from language_puppet.interpreter.collectors import Collection
@@ -41,6 +40,7 @@ from language_puppet.interpreter.state import (
 from language_puppet.interpreter.statements import bindings_from
 from language_puppet.pcore.references import ResourceType
 from language_puppet.syntax import Source, parse_manifest
+from language_puppet.syntax.source import GIVEN_CODE
 from language_puppet.values.model import Value, from_python
 
 __all__ = [

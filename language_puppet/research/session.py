@@ -8,7 +8,6 @@ from returns.result import Failure
 
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.compiler import Compiler
-from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter import scopes
 from language_puppet.interpreter.monad import InterpreterMonad, Run, modify
@@ -17,6 +16,7 @@ from language_puppet.interpreter.reader import InterpreterReader
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
 from language_puppet.research.actions import evaluate_code
 from language_puppet.syntax import Source, parse_manifest
+from language_puppet.syntax.source import GIVEN_CODE
 from language_puppet.syntax.validation import DEFINITIONS
 from language_puppet.values.model import Value
 

@@ -9,6 +9,8 @@ from itertools import accumulate
 
 from language_puppet.errors import ErrorKind, Position
 
+GIVEN_CODE = "<code>"  # as the name of a file
+
 
 @dataclass(frozen=True)
 class Source:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import legacy
+from language_puppet.syntax.source import GIVEN_CODE
 from language_puppet.testing.differential import RealPuppet
 from language_puppet.testing.search import Search
 from language_puppet.testing.strategies.parameters import signature_of

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from returns.pipeline import is_successful
 
 from language_puppet.compiler import Compiler, Folder
-from language_puppet.environment.loader import GIVEN_CODE
 from language_puppet.environment.parts import with_parts
 from language_puppet.errors import Position, PuppetError, did_you_mean
 from language_puppet.interpreter.calls import call_function
@@ -26,7 +25,7 @@ from language_puppet.pcore.names import parse_type
 from language_puppet.puppetdb import MemoryStore, WireCatalog
 from language_puppet.research.actions import add_resource, evaluate_classes, evaluate_code
 from language_puppet.syntax.parser import parse_manifest
-from language_puppet.syntax.source import Source
+from language_puppet.syntax.source import GIVEN_CODE, Source
 from language_puppet.testing import project, systems
 from language_puppet.testing.assertions import Catalog, Compile
 from language_puppet.testing.coverage import Coverage

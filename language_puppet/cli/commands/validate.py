@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 
@@ -50,7 +49,7 @@ def _files_in(top: str) -> Iterator[str]:
 
 
 def _validate(path: str, strict: bool) -> None:
-    from language_puppet.syntax.parser import parse_manifest, parse_plan, parse_template
+    from language_puppet.cli.parsers import parser_for
 
     try:
         with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
@@ -59,20 +58,8 @@ def _validate(path: str, strict: bool) -> None:
         raise PuppetError(f"this file cannot be read: {fault.strerror}") from None
     if (extension := os.path.splitext(path)[1]) in _DATA:
         _validate_data(text, path, _DATA[extension])
-    elif extension == ".epp":
-        parse_template(text, path, strict)
     else:
-        (parse_plan if _is_plan_code(path, text) else parse_manifest)(text, path, strict)
-
-
-def _is_plan_code(path: str, text: str) -> bool:
-    """A plan, or a function with an apply block. A folder named plans may also be a namespace, or hold a whole repo."""
-    folders = os.path.abspath(path).split(os.sep)[:-1]
-    if "manifests" in folders[-2:]:
-        return False
-    code = re.sub(r"#.*", "", text)
-    has_block = "functions" in folders and re.search(r"(?s)(?<![\w:.$])apply\(.*\)\s*\{", code)
-    return folders[-1] == "plans" or bool(has_block or re.search(r"(?m)^\s*plan\s+[\w:]+\s*[({]", code))
+        parser_for(path, text)(text, path, strict)
 
 
 def _validate_data(text: str, path: str, form: str) -> None:
