@@ -90,9 +90,10 @@ def in_new_process(request, compiles):
 
 
 def growth(options, puppet):
-    yield "| Shape | Size | Puppet, first | Ours | Puppet, again | Ours | Our peak, MB |"
-    yield "|---" + "|--:" * 6 + "|"
+    yield "| Shape | Size | Puppet, first | Ours | Puppet, again | Ours | Our peak, MB | Our growth |"
+    yield "|---" + "|--:" * 7 + "|"
     for name in list(SHAPES)[:7]:
+        small = []
         for size in (1000, 10_000):
             with oracle.laid_out({"files": SHAPES[name](size)}) as request:
                 first = again = "not run"
@@ -100,9 +101,12 @@ def growth(options, puppet):
                     answer, seconds = puppet.timed(request)
                     insist(request, answer, oracle.our_answer(oracle.open_compiler(request, cache=False), request))
                     first, again = f"{seconds:.3f}", f"{puppet.timed(request)[1]:.3f}"
-                ours = in_new_process(request, 4)
-            cells = f"{first} | {ours['first']:.3f} | {again} | {ours['again']:.3f} | {ours['peaks'][0]:.0f}"
-            yield f"| {name} | {size:,} | {cells} |"
+                runs = [in_new_process(request, 4) for _ in range(options.rounds)]
+            ours = [min(each[part] for each in runs) for part in ("first", "again")]
+            cells = f"{first} | {ours[0]:.3f} | {again} | {ours[1]:.4f} | {runs[0]['peaks'][0]:.0f}"
+            ratios = " and ".join(f"{large / little:.1f}" for large, little in zip(ours, small))
+            yield f"| {name} | {size:,} | {cells} | {ratios} |"
+            small = ours
 
 
 def memory(options, _):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 from language_puppet.catalog.resource import LinkInformation, Resource, RIdentifier
@@ -64,7 +65,7 @@ class Compiled(NamedTuple):
         """The JSON that Puppet Server sends an agent. `version` and `catalog_uuid` depend only on the node's name."""
         import uuid
 
-        catalog = self.catalog
+        catalog, container = self.catalog, cache(str)
         with working_room():
             return {
                 "tags": sorted(catalog.tags),
@@ -76,7 +77,7 @@ class Compiled(NamedTuple):
                 "environment": catalog.environment,
                 "resources": [resource.to_data() for resource in catalog.values()],
                 "edges": [
-                    {"source": f"{outer[0]}[{outer[1]}]", "target": f"{inner[0]}[{inner[1]}]"}
+                    {"source": container(outer), "target": f"{inner[0]}[{inner[1]}]"}
                     for outer, inner in catalog.containment
                 ],
                 "classes": list(catalog.classes),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from operator import itemgetter
+from functools import cache
+from operator import itemgetter, or_
 
 from language_puppet.catalog.compiled import Compiled, EdgeMap, FinalCatalog
 from language_puppet.catalog.native import INHERITED_METAPARAMETERS, RELATIONSHIPS, PuppetTypeMethods
@@ -27,7 +28,8 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
     owners = [scope.container.resource for scope in state.scopes]
     methods = methods_by_type(reader, resources)
     containment = _containment(state, resources, owners)
-    tags = [each.tags if each.evaluated else each.tags | resources[owners[each.scope]].tags for each in resources]
+    both = cache(or_)  # many resources have the same tags, and then share one set
+    tags = [each.tags if each.evaluated else both(each.tags, resources[owners[each.scope]].tags) for each in resources]
     tags[MAIN_STAGE] = resources[MAIN_STAGE].tags
     inherited = _inherit(resources, containment, tags)
     final = []
