@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from language_puppet.catalog.resource import LinkInformation, Resource, RIdentifier
@@ -65,7 +65,7 @@ class Compiled(NamedTuple):
         """The JSON that Puppet Server sends an agent. `version` and `catalog_uuid` depend only on the node's name."""
         import uuid
 
-        catalog, container = self.catalog, cache(str)
+        catalog, container = self.catalog, lru_cache(16)(str)
         with working_room():
             return {
                 "tags": sorted(catalog.tags),

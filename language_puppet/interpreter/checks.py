@@ -10,7 +10,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Stepped, action, answer
 from language_puppet.interpreter.parameters import check_parameters
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import aliased_type, duplicate, methods_by_type, trail, unknown_attribute
+from language_puppet.interpreter.resources import MethodsByType, aliased_type, duplicate, trail, unknown_attribute
 from language_puppet.interpreter.state import InterpreterState
 from language_puppet.values.model import flatten, key_of
 
@@ -18,8 +18,8 @@ from language_puppet.values.model import flatten, key_of
 @action
 def check_attributes(reader: InterpreterReader, state: InterpreterState, count: int | None) -> Stepped:
     """Of the first `count` resources, or of all."""
-    methods = methods_by_type(reader, resources := state.resources[:count])
-    for resource in resources:
+    methods = MethodsByType(reader)
+    for resource in state.resources[:count]:
         try:
             _check(reader, state, resource, methods[resource.rid.itype])
         except PuppetError as error:

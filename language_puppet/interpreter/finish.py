@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import cache
+from functools import lru_cache
 from operator import itemgetter, or_
 
 from language_puppet.catalog.compiled import Compiled, EdgeMap, FinalCatalog
@@ -14,7 +14,7 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.checks import check_aliases, placed_on
 from language_puppet.interpreter.monad import Stepped, action, answer
 from language_puppet.interpreter.reader import InterpreterReader
-from language_puppet.interpreter.resources import methods_by_type
+from language_puppet.interpreter.resources import MethodsByType
 from language_puppet.interpreter.state import MAIN_CLASS, MAIN_STAGE, NOTHING, Bindings, InterpreterState
 from language_puppet.interpreter.tags import attribute_tags
 from language_puppet.values.model import ARRAY, ResourceReference, Sensitive, Value, flatten
@@ -26,38 +26,42 @@ _PLAIN = frozenset((bool, int, ResourceReference))
 def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -> Stepped:
     resources = list(state.resources)
     owners = [scope.container.resource for scope in state.scopes]
-    methods = methods_by_type(reader, resources)
+    methods = MethodsByType(reader)
     containment = _containment(state, resources, owners)
-    both = cache(or_)  # many resources have the same tags, and then share one set
+    both = lru_cache(16)(or_)  # many resources have the same tags, and then share one set
     tags = [each.tags if each.evaluated else both(each.tags, resources[owners[each.scope]].tags) for each in resources]
     tags[MAIN_STAGE] = resources[MAIN_STAGE].tags
     inherited = _inherit(resources, containment, tags)
-    final = []
+    final, exported = [], []
+    real: dict[int, Resource] = {}
     for number, resource in enumerate(resources):
         rid, bindings = resource.rid, resource.bindings
         own_type = methods[rid.itype]
+        if resource.virtual and not resource.exported:
+            continue
         try:
-            if resource.exported or not resource.virtual:
-                bindings, secrets = _as_sent(
-                    rid.iname, {**bindings, **inherited[number]} if number in inherited else bindings, own_type
-                )
-                if number in (MAIN_STAGE, MAIN_CLASS) or resource.odd_title is not None:  # no title that is a string
-                    bindings.setdefault(own_type.namevar, Binding(rid.iname))
-                sent = resource._replace(bindings=bindings, tags=tags[number], unset_secrets=secrets)
-                final.append(answer(own_type.puppet_validate(sent)) if own_type.puppet_validate else sent)
+            bindings, secrets = _as_sent(
+                rid.iname, {**bindings, **inherited[number]} if number in inherited else bindings, own_type
+            )
+            if number in (MAIN_STAGE, MAIN_CLASS) or resource.odd_title is not None:  # no title that is a string
+                bindings.setdefault(own_type.namevar, Binding(rid.iname))
+            sent = resource._replace(bindings=bindings, tags=tags[number], unset_secrets=secrets)
+            final.append(sent := answer(own_type.puppet_validate(sent)) if own_type.puppet_validate else sent)
         except PuppetError as error:
             raise placed_on(state, resource, error) from None
+        if not resource.virtual:
+            real[number] = sent
+        if resource.exported:
+            exported.append(sent)
     check_aliases(state, final)
     known, node = state.declarations, reader.node
-    real = {number: each.rid for number, each in enumerate(resources) if not each.virtual}
     catalog = FinalCatalog(
-        [resource for resource in final if not resource.virtual],
+        real.values(),
         *(node.name, node.environment, tuple(known.classes), frozenset(known.tags)),
-        tuple([(real[outer], real[inner]) for outer, inner in containment if outer in real and inner in real]),
+        tuple([(real[outer].rid, real[inner].rid) for outer, inner in containment if outer in real and inner in real]),
         {name: each.namevar for name, each in methods.items() if each.is_isomorphic and len(each.key_attributes) == 1},
     )
-    exported = FinalCatalog([resource for resource in final if resource.exported], node.name, node.environment)
-    return Compiled(catalog, edges, exported), state
+    return Compiled(catalog, edges, FinalCatalog(exported, node.name, node.environment)), state
 
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:

@@ -55,8 +55,14 @@ def type_methods(reader: InterpreterReader, type_name: str) -> PuppetTypeMethods
     return answer(reader.native_types(type_name.lower())) or WRITTEN_IN_PUPPET
 
 
-def methods_by_type(reader: InterpreterReader, resources: Iterable[Resource]) -> dict[str, PuppetTypeMethods]:
-    return {name: type_methods(reader, name) for name in {resource.rid.itype for resource in resources}}
+class MethodsByType(dict[str, PuppetTypeMethods]):
+    """For one pass over the resources. It asks the reader once for each type."""
+
+    def __init__(self, reader: InterpreterReader) -> None:
+        self._reader = reader
+
+    def __missing__(self, type_name: str) -> PuppetTypeMethods:
+        return self.setdefault(type_name, type_methods(self._reader, type_name))
 
 
 def identifier(reference: CatalogEntryType | ResourceReference) -> RIdentifier:

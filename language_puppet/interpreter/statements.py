@@ -55,27 +55,34 @@ def _bindings(attributes: Sequence[ast.Attribute], source: Source) -> Step:
         return _joined(
             [_splatted(each, source) if each.name == "*" else _bindings([each], source) for each in attributes]
         )
-    parts = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
-    computed = tuple([(name, evaluate, position) for name, evaluate, _, position in parts if evaluate])
-    literals = "", {name: Binding(value, position) for name, _, value, position in parts}  # for the latest source
+    return _Attributes(attributes, source).step
 
-    def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
-        nonlocal literals
+
+class _Attributes:
+    """With names that all differ. The bindings of literal values are made once for the source that runs them."""
+
+    __slots__ = ("computed", "literals", "origin")
+
+    def __init__(self, attributes: Sequence[ast.Attribute], source: Source) -> None:
+        parts = [(each.name, *stage_part(each.value, source), start_of(each, source)) for each in attributes]
+        self.computed = tuple([(name, evaluate, position) for name, evaluate, _, position in parts if evaluate])
+        self.literals = {name: Binding(value, position) for name, _, value, position in parts}
+        self.origin = ""
+
+    def step(self, reader: InterpreterReader, state: InterpreterState) -> Stepped:
         origin = state.scope.container.source
-        if origin != literals[0]:
-            literals = origin, _set_by(origin, literals[1])
-        if not computed:
-            return literals[1], state
-        bindings = literals[1].copy()
+        if origin != self.origin:
+            self.literals, self.origin = _set_by(origin, self.literals), origin
+        if not self.computed:
+            return self.literals, state
+        bindings = self.literals.copy()
         try:
-            for name, evaluate, position in computed:
+            for name, evaluate, position in self.computed:
                 value, state = evaluate(reader, state)
                 bindings[name] = Binding(value if type(value) in UNCHANGED else as_attribute(value), position, origin)
         except FAULTS as fault:
             raise failure(fault, state) from None
         return bindings, state
-
-    return step
 
 
 def _set_by(origin: str, bindings: Bindings) -> dict[str, Binding]:
@@ -149,10 +156,10 @@ class _Declaration:
         self.type: Any = node.type.value if isinstance(node.type, ast.Name) else _computed_type(node.type, source)
         self.form = node.form
         self.position = start_of(node, source)
-        self.bodies = [
+        self.bodies = tuple(
             (*stage_part(body.title, source), _bindings(body.attributes, source), start_of(body, source))
             for body in node.bodies
-        ]
+        )
 
     def step(self, reader: InterpreterReader, state: InterpreterState) -> Stepped:
         """Every body is evaluated before anything is declared."""
