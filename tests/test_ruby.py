@@ -81,6 +81,13 @@ def test_ruby_has_each_nodes_own_frozen_facts_whatever_came_before():
 
 
 @pytest.mark.ruby
+@pytest.mark.parametrize("code", ["<% @a << 2 %><%= @b %>", "<% @c[0] << 2 %><%= @c[1] %>"])
+def test_changing_a_value_that_ruby_has_twice_is_unsupported(code):
+    error = error_of(f"$a = [1] $b = $a $c = [$a, $a] notice(inline_template('{code}'))")
+    assert error.kind == "unsupported" and "two names" in error.message
+
+
+@pytest.mark.ruby
 def test_a_compile_leaves_nothing_for_the_cycle_collector():
     with Compiler.from_files(FROM_FACTS) as compiler:
         for _ in range(3):

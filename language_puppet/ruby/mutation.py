@@ -6,8 +6,8 @@ in one way: a literal is frozen in Puppet, and an attribute holds a copy of it, 
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, compress, count, repeat
 from operator import is_not
 from typing import Any
@@ -41,20 +41,44 @@ _HOLDING_RECORDS = (
 )
 
 
-def changeable_parts(value: Value) -> Iterator[Value]:
+def changeable_parts(value: Value) -> list[Value]:
     """The strings, arrays and hashes in `value`, in the order in which the worker numbers them."""
-    if type(value) is Hash or isinstance(value, (str, *ARRAY)):
-        yield value
-    for item in value.values() if type(value) is Hash else value if isinstance(value, ARRAY) else ():
-        yield from changeable_parts(item)
+    parts: list[Value] = []
+    waiting = [value]
+    while waiting:
+        if isinstance(value := waiting.pop(), str):
+            parts.append(value)
+        elif type(value) is Hash or isinstance(value, ARRAY):
+            parts.append(value)
+            waiting += reversed(value.values() if type(value) is Hash else value)
+    return parts
 
 
-def _collections(values: Iterable[Value]) -> list[int]:
-    """The identities of the arrays and hashes among `values`, however deep."""
-    found = [value for value in values if type(value) not in ATOMS]
+def _has_identity(value: Value) -> bool:
+    """Python has only one of each single character, and one plain empty tuple."""
+    return len(value) > 1 if isinstance(value, str) else type(value) is not tuple or len(value) > 0
+
+
+def check_unshared(roots: Sequence[Value], given: int, changes: Sequence[Any]) -> None:
+    """A value that reached Ruby by two ways is two copies there, and a change to one does not show in the other.
+
+    The first `given` roots are in use throughout. One that Ruby asked for later counts only if it has changed too:
+    templates often ask for a variable again and again, and use the latest copy.
+    """
+    parts = {root: changeable_parts(roots[root]) for root in {*range(given), *(each[0] for each in changes)}}
+    copies = Counter(map(id, chain.from_iterable(parts.values())))
+    for root, place, _ in changes:
+        if copies[id(old := parts[root][place])] > 1 and _has_identity(old):
+            raise unsupported(f"Ruby code that changes {shown(old)} in place, and has it under two names,")
+
+
+def _collections(bindings: Iterable[Any]) -> list[int]:
+    """The identities of the arrays and hashes among their values, however deep."""
+    found = [each.value for each in bindings if type(each) is Binding and type(each.value) not in ATOMS]
     for value in found:
-        items = value.values() if type(value) is Hash else value if isinstance(value, ARRAY) else ()
-        found += [item for item in items if type(item) not in ATOMS]
+        for item in value.entries.values() if type(value) is Hash else value if isinstance(value, ARRAY) else ():
+            if type(item) not in ATOMS:
+                found.append(item)
     return list(map(id, found))
 
 
@@ -113,9 +137,7 @@ class _Holders:
     def of(self, value: Value, records: Any) -> set[int]:
         records = list(records)
         for number in compress(count(), map(is_not, records, chain(self._seen, repeat(None)))):
-            for identity in _collections(
-                [each.value for each in self._tables(records[number]) if type(each) is Binding]
-            ):
+            for identity in _collections(self._tables(records[number])):
                 self._numbers[identity].add(number)
         self._seen = records
         return {number for number in self._numbers.get(id(value), ()) if number < len(records)}
@@ -132,7 +154,7 @@ class Mutations:
 
     def applied(self, state: InterpreterState, replace: Replacement) -> InterpreterState:
         old = replace.old
-        has_identity = len(old) > 1 if isinstance(old, str) else type(old) is not tuple or len(old) > 0
+        has_identity = _has_identity(old)
         if has_identity and id(old) in self._frozen:
             raise PuppetError(f"Ruby code changes {shown(old)}, which belongs to the facts; Puppet has frozen them")
         if has_identity and not isinstance(old, str):

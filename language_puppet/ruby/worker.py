@@ -6,7 +6,6 @@ import json
 import math
 import os
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from language_puppet.errors import Position, PuppetError, unsupported
@@ -16,7 +15,7 @@ from language_puppet.interpreter.reader import Call, InterpreterReader, NodeInfo
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
 from language_puppet.ruby.codec import Codec, spelled_out
-from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts
+from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts, check_unshared
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
 
@@ -130,6 +129,7 @@ class _Conversation:
         self.call = call
         self.subject = subject
         self.roots = roots  # the values that Ruby watches for changes, as it numbers them
+        self.given = len(roots)  # with the request; it asks for the others
         self.faults: list[Exception] = []  # those that are on their way through Ruby, which may rescue them
 
     def hold(self, state: InterpreterState, message: Any) -> Stepped:
@@ -198,9 +198,10 @@ class _Conversation:
     def _with_changes(self, state: InterpreterState, changes: Any) -> InterpreterState:
         worker = self.worker
         worker._mutations = worker._mutations or Mutations(self.reader.node, worker._is_literal)
+        check_unshared(self.roots, self.given, changes)
         # Inner parts come later in the numbering, and are changed first, while the outer ones are still to be found.
         for root, place, data in reversed(changes):
-            old = next(islice(changeable_parts(self.roots[root]), place, None))
+            old = changeable_parts(self.roots[root])[place]
             replace = Replacement(old, worker._codec.value(data))
             state = worker._mutations.applied(state, replace)
             self.roots = [each if each is self.reader.node.facts else replace(each) for each in self.roots]

@@ -25,6 +25,7 @@ module Shim
   SOURCES = {}
   REQUESTS = []
   RUNS_CODE = %w[call call_older yield].freeze
+  READS_VARIABLES = %w[variable variables].freeze
 
   class << self
     # What lasts for one compile and no longer.
@@ -47,7 +48,7 @@ module Shim
       given = block && (block.equal?(request.block) ? 'given' : describe_block(block))
       runs_code = RUNS_CODE.include?(service)
       request.variables.clear if runs_code || service == 'set_variable'
-      changes = runs_code ? request.watch.changes : []
+      changes = runs_code || READS_VARIABLES.include?(service) ? request.watch.changes : []
       say('ask', changes, service, where, given, Wire.encode(arguments))
       await
     end
