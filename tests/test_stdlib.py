@@ -23,6 +23,7 @@ file {{ '/a': mode => '0600' }}
 $values = [{VALUES.replace(";", ",")}]
 $result = call($facts[called], *$facts[picked].map |$n| {{ $values[$n] }})
 notice(String(if $result =~ Sensitive {{ ['secret', $result.unwrap] }} else {{ $result }}, '%p'))
+if $result =~ Variant[String, Array[String]] {{ notify {{ 'as the agent gets it': message => $result }} }}
 """
 FACTS = {
     "os": {"family": "Debian", "name": "a", "release": {"major": "10"}},

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from language_puppet.functions.stdlib.registry import NEWER, OLDER
 from language_puppet.regexp import escape
-from language_puppet.values.model import Value
+from language_puppet.values.model import BinaryText, Value
 from language_puppet.values.text import ruby_text
 
 older, newer = OLDER.pure, NEWER.pure
@@ -57,7 +57,7 @@ def _dirname(path: str) -> str:
 @newer("stdlib::extname", _PLAIN)
 def _extname(path: str) -> str:
     _, dot, ending = _basename(path).lstrip(".").rpartition(".")
-    return dot and dot + ending
+    return dot + ending if dot else BinaryText("")  # as Ruby marks it
 
 
 @newer("stdlib::shell_escape", "Data")
@@ -66,7 +66,14 @@ def _shell_escape(value: Value) -> str:
 
 
 older("shell_join", "Array[Data]")(lambda words: " ".join(map(_shell_escape, words)))
-older("shell_split", r"""Pattern[/\A[^'"\\\0]*\z/]""")(lambda text: tuple(re.findall(r"\S+", text, re.ASCII)))
+
+
+@older("shell_split", r"""Pattern[/\A[^'"\\\0]*\z/]""")
+def _shell_split(text: str) -> tuple[str, ...]:
+    """Ruby marks a word as raw bytes unless a character in it needs UTF-8."""
+    return tuple(BinaryText(word) if word.isascii() else word for word in re.findall(r"\S+", text, re.ASCII))
+
+
 newer("stdlib::batch_escape", "Data")(
     lambda value: '"' + re.sub(r"[$\\]", r"\\\g<0>", ruby_text(value)).replace('"', '""') + '"'
 )
