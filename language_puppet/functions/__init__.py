@@ -12,6 +12,9 @@ from language_puppet.functions import (  # noqa: F401 (they register their funct
     puppetdb,
     strings,
 )
-from language_puppet.functions.registry import CORE
+from language_puppet.functions.registry import CORE, ONLY_IN_OLDER_API
 
 __all__ = ["CORE"]
+
+for _name in ONLY_IN_OLDER_API:
+    CORE[_name].ignore_lambdas()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from language_puppet.interpreter.dispatch import Registry
 from language_puppet.interpreter.resources import as_attribute
+from language_puppet.interpreter.state import LOG_LEVELS
 from language_puppet.regexp import Regexp
 from language_puppet.values.model import ARRAY, Binary, Hash, Value, mapped_hash
 from language_puppet.values.times import TimeData
@@ -13,11 +14,11 @@ CORE = Registry()
 pure = CORE.pure
 monadic = CORE.monadic
 
-IN_OLDER_API = frozenset(
-    """contain create_resources digest fail file fqdn_rand generate include inline_template md5 realize require scanf
-    sha1 sha256 shellquote sprintf tag tagged template versioncmp debug info notice warning err alert emerg
-    crit""".split()
+ONLY_IN_OLDER_API = frozenset(
+    """create_resources digest fail file fqdn_rand generate inline_template md5 realize sha1 sha256 shellquote sprintf
+    tag tagged template""".split()
 )
+IN_OLDER_API = ONLY_IN_OLDER_API | {"contain", "include", "require", "scanf", "versioncmp", *LOG_LEVELS}
 MOVED_FROM_OLDER_API = frozenset(  # the older API knows their names, and refuses to call them
     """assert_type binary_file break defined dig each epp filter find_file hiera hiera_array hiera_hash hiera_include
     inline_epp lest lookup map match new next reduce regsubst return reverse_each slice split step strftime then type

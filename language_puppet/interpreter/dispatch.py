@@ -62,6 +62,10 @@ class Overloaded:
         self._resolve = resolve
         self._by_block: dict[Any, list[tuple[Signature, Overload]]] = {}
 
+    def ignore_lambdas(self) -> None:
+        """As the functions of Puppet's older Ruby API do. Only for one that has not been called yet."""
+        self.overloads = [each._replace(block=BlockRule(None)) for each in self.overloads]
+
     @cached_property
     def _ways(self) -> list[tuple[Signature, Overload]]:
         return [(Signature(each.parameters, self._resolve), each) for each in self.overloads]
