@@ -11,6 +11,7 @@ import pytest
 from helpers import command, stored
 
 from language_puppet import Compiler
+from language_puppet.catalog.query import QEqual, RTitle
 from language_puppet.fleet import FactsFolder, compile_fleet
 from language_puppet.puppetdb import MemoryStore
 
@@ -304,3 +305,13 @@ def test_a_collector_finds_the_few_among_many(query, wanted, tmp_path):
     }"""
     fleet(f"{site}\nif $n == 0 {{ Notify <<| {query} |>> }}", tmp_path)
     assert sorted(titles(tmp_path)["a"]) == sorted(f"from {number}" for number in wanted)
+
+
+def exporters_of_b(_compiler, reader, _run):
+    return [each.node for each in reader.pdb_api.get_resources(QEqual(RTitle, "b")).unwrap() if each.exported]
+
+
+def test_examine_can_ask_for_resources_of_any_type(tmp_path):
+    found = {}
+    fleet("@@notify { $trusted['certname']: }", tmp_path, examine=exporters_of_b, consume=found.__setitem__)
+    assert found["a"] == ["b"]

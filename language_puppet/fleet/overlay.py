@@ -34,11 +34,13 @@ class Overlay(PuppetDBAPI):
             kept.cache_clear()
 
     def select_all(self, entity: str, condition: list[Any]) -> list[Row]:
-        """Only collectors ask this way, and each names a type."""
-        return select(
-            ["from", entity, ["and", condition, ANY_STATE]],
-            lambda _, equalities: self._packed(equalities["type"], equalities["exported"]).candidates(condition),
-        )
+        """A fleet asks this way only for resources."""
+
+        def candidates(_: str, equalities: Mapping[str, Any]) -> Iterator[Row]:
+            shared = {name: equalities[name] for name in ("type", "exported") if name in equalities}
+            return self._packed(**shared).candidates(condition)
+
+        return select(["from", entity, ["and", condition, ANY_STATE]], candidates)
 
     def select(self, query: Any) -> list[Row]:
         """What only a real PuppetDB can answer, it answers from what it holds."""
@@ -64,8 +66,8 @@ class Overlay(PuppetDBAPI):
         stores = self._base, self._scratch
         return {row["certname"]: is_active(row) for store in stores for row in store.streamed("nodes", {})}
 
-    def _packed_rows(self, type_name: str, exported: bool) -> PackedRows:
-        active, rows = self._active(), self._current_rows("resources", {"type": type_name, "exported": exported})
+    def _packed_rows(self, **equalities: Any) -> PackedRows:
+        active, rows = self._active(), self._current_rows("resources", equalities)
         return PackedRows(row for row in rows if active.get(row["certname"]))
 
     def _merged_rows(self, entity: str, **equalities: Any) -> list[Row]:

@@ -66,6 +66,7 @@ def finish(reader: InterpreterReader, state: InterpreterState, edges: EdgeMap) -
 
 def _containment(state: InterpreterState, resources: list[Resource], owners: list[int]) -> list[tuple[int, int]]:
     """In the order in which they came about. A class is only contained by its stage and by `contain`."""
+    # The times are doubled, so that a class can come between two resources.
     timed = [(2 * count - 1, (outer, inner)) for outer, inner, count, _ in state.declarations.containment]
     timed += [
         (2 * number, (owners[each.scope], number))
