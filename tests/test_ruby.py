@@ -36,6 +36,8 @@ def test_an_erb_error_gives_the_templates_line():
         ("exit!(3)", "unsupported", "status 3"),
         ("sleep", "limit", "more than 1 seconds"),
         ("def down() down end; down", "limit", "too deep"),
+        ("begin; scope.call_function('upcase', []); rescue TypeError; end", "unsupported", "TypeError"),
+        ("Facter.value(:kernel)", "unsupported", "Facter.value"),
         ("Puppet::Network::HttpPool", "unsupported", "Puppet::Network"),
     ],
 )
@@ -94,3 +96,10 @@ def test_a_compile_leaves_nothing_for_the_cycle_collector():
             gc.collect()
             compiler.get_catalog("a", {"template": "<%= @facts.size %>"}).unwrap()
         assert gc.collect() == 0
+
+
+@pytest.mark.ruby
+def test_a_type_that_needs_more_than_our_stand_ins_is_unsupported():
+    text = "Puppet::Type.newtype(:wall) do\n  newparam(:name) { Facter.value(:networking)['ip'] }\nend"
+    error = error_of("wall { a: }", {"modules/m/lib/puppet/type/wall.rb": text})
+    assert error.kind == "unsupported" and "wall.rb:2" in error.message

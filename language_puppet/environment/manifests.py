@@ -71,16 +71,26 @@ class Manifests:
                 raise PuppetError(message, each.position)
         return by_name(found)
 
+    def _beside_main(self, path: str, module: str, namespace: str) -> Definitions:
+        """A file that is read may not repeat a definition of the main manifest. A given one just wins over it."""
+        found = answer(self._module_file(path, module, namespace))
+        for each in found.values():
+            rival = _rival(each, self.in_main) if each.kind in _RIVALS else None
+            if rival and any(rival.source is source for _, source in self.main_files):
+                raise _defined_twice(each, rival)
+        return found
+
     def read_for(self, kind: str, name: str) -> Iterator[Definitions]:
         """For `a::b::c`, a/manifests/init.pp and b/c.pp are both read, and then b.pp if neither has it."""
         module, *rest = name.split("::")
         if module not in self.layout.modules or not all(part.replace("_", "a").isalnum() for part in rest):
             return
         folder = f"{self.layout.modules[module]}/manifests"
-        yield (first := answer(self._module_file(f"{folder}/init.pp", module, module)))
+        read = self._beside_main if kind in _RIVALS else lambda *key: answer(self._module_file(*key))
+        yield (first := read(f"{folder}/init.pp", module, module))
         for count in range(len(rest), 0, -1):
             namespace = "::".join([module, *rest[:count]])
-            yield (later := answer(self._module_file(f"{folder}/{'/'.join(rest[:count])}.pp", module, namespace)))
+            yield (later := read(f"{folder}/{'/'.join(rest[:count])}.pp", module, namespace))
             if (kind, name) in first or (kind, name) in later:
                 return
 
@@ -113,12 +123,21 @@ class Manifests:
         return found
 
 
+def _rival(new: Definition, table: Definitions) -> Definition | None:
+    return next(
+        (table[kind, new.name] for kind in _RIVALS.get(new.kind, (new.kind,)) if (kind, new.name) in table), None
+    )
+
+
+def _defined_twice(new: Definition, rival: Definition) -> PuppetError:
+    return PuppetError(f"'{new.name}' is already defined as a {rival.kind}, at {rival.position}", new.position)
+
+
 def by_name(definitions: Iterable[Definition]) -> Definitions:
     table: Definitions = {}
     for each in definitions:
-        for kind in _RIVALS.get(each.kind, (each.kind,)):
-            if other := table.get((kind, each.name)):
-                raise PuppetError(f"'{each.name}' is already defined as a {kind}, at {other.position}", each.position)
+        if rival := _rival(each, table):
+            raise _defined_twice(each, rival)
         if each.kind == "type" and built_in_type(each.name):
             raise PuppetError(f"'{each.name}' is one of Puppet's own types, and cannot be defined again", each.position)
         table[each.kind, each.name] = each

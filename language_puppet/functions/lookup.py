@@ -21,6 +21,10 @@ _OPTIONS = f"""value_type => Optional[Type], default_value => Any, override => O
     default_values_hash => Optional[Hash[String, Any]], merge => Optional[{_MERGE}]"""
 
 
+class MissingKey(PuppetError):
+    """Ruby code can rescue this apart from other errors."""
+
+
 @action
 def _look_up(
     reader: InterpreterReader,
@@ -46,7 +50,7 @@ def _look_up(
     if value is ABSENT:
         value, state = call.block.run(reader, state, (name,)) if call.block else (default, state)
     if value is ABSENT:
-        raise PuppetError(
+        raise MissingKey(
             f"Hiera has no value for {' or '.join(map(repr, keys)) or 'an empty list of keys'}, and no default is given"
         )
     return asserted("the default of this lookup", expected, value), state

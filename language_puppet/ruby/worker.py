@@ -15,6 +15,7 @@ from language_puppet.interpreter.reader import Call, InterpreterReader, NodeInfo
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
 from language_puppet.ruby.codec import Codec, spelled_out
+from language_puppet.ruby.error_classes import PAST_RESCUE, ruby_class
 from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts, check_unshared
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
@@ -181,13 +182,14 @@ class _Conversation:
             self.faults.append(jump)
             return [
                 "raise",
-                "break" if isinstance(jump, Break) else "jump",
+                "StopIteration" if isinstance(jump, Break) else PAST_RESCUE,
                 jump.error.message,
                 len(self.faults) - 1,
             ], resume(jump.state, scope)
         except FAULTS as fault:
             self.faults.append(abort := failure(fault, state))
-            kind = "error" if abort.error.kind in ("evaluation", "syntax") else "jump"
+            error = fault.error if isinstance(fault, Abort) else fault
+            kind = ruby_class(self.reader, call, service, arguments, error)
             return ["raise", kind, abort.error.message, len(self.faults) - 1], resume(abort.state, scope)
         if service in ("variable", "variables", "call", "call_older", "find_resource", "container"):
             self.roots.append(value)

@@ -9,13 +9,14 @@ from language_puppet.errors import PuppetError
 from language_puppet.regexp import Regexp
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import SourceFault
+from language_puppet.syntax.validation import Refused
 
 _CALLED_WITHOUT_PARENTHESES = frozenset(
     "break contain debug err fail import include info next notice realize require return tag warning".split()
 )
 
 
-def number(text: str, start: int, end: int) -> ast.Literal:
+def number(text: str, start: int, end: int) -> ast.Node:
     octal = text[0] == "0" and text[1:2] not in ("", ".", "x", "X")
     if octal and not set(text) <= set("01234567"):
         raise SourceFault(f"'{text}' starts with 0, so it must be an octal number", start)
@@ -25,7 +26,7 @@ def number(text: str, start: int, end: int) -> ast.Literal:
             raise SourceFault(f"'{text}' is not a number that a Float can hold", start)
         return ast.Literal(value, start, end)
     if len(text) > 100 or (whole := int(text, 8 if octal else 0)) >= 2**63:
-        raise SourceFault(f"{text[:100]} is too large for a 64-bit Integer", start)
+        return Refused(f"{text[:100]} is too large for a 64-bit Integer", start, end)
     return ast.Literal(whole, start, end)
 
 
@@ -38,8 +39,8 @@ def regexp(source: str, start: int, end: int) -> ast.RegexpLiteral:
     return ast.RegexpLiteral(source, start, end)
 
 
-def reserved_word(word: str, start: int, _end: int) -> ast.Node:
-    raise SourceFault(f"'{word}' is a reserved word; quote it to use it as a string", start)
+def reserved_word(word: str, start: int, end: int) -> ast.Node:
+    return Refused(f"'{word}' is a reserved word; quote it to use it as a string", start, end)
 
 
 def type_mapping(start: int, _end: int) -> ast.Node:
@@ -115,7 +116,7 @@ def collector(resource_type: ast.Node, rest: Any, _at: int, start: int, end: int
 def assignment(target: ast.Node, rest: Any, at: int, start: int, end: int) -> ast.Node:
     operator, value = rest
     if operator != "=":
-        raise SourceFault(f"Puppet has no '{operator}': a variable never changes, so assign to a new one", at)
+        return Refused(f"Puppet has no '{operator}': a variable never changes, so assign to a new one", at, end)
     return ast.Assignment(target, value, at, start, end)
 
 
@@ -131,16 +132,16 @@ def resource(left: ast.Node, contents: Any, at: int, start: int, end: int) -> as
         raise SourceFault("attributes in braces must follow a resource type or a resource reference", start)
     if left.value not in _CALLED_WITHOUT_PARENTHESES or any(item.operator != "=>" for item in contents):
         hint = f"write {left.value} {{ 'title': ... }}, or {left.value.capitalize()} {{ ... }} to set defaults"
-        raise SourceFault(f"this resource has no title; {hint}", start)
+        return Refused(f"this resource has no title; {hint}", start, end)
     pairs = [ast.Pair(ast.Literal(name, first, first), value, first, last) for name, _, value, first, last in contents]
     return ast.Call(left, (ast.HashLiteral(tuple(pairs), at, end),), None, start, end)
 
 
-def virtual(form: str, declaration: ast.Node, start: int, _end: int) -> ast.Node:
+def virtual(form: str, declaration: ast.Node, start: int, end: int) -> ast.Node:
     if not isinstance(declaration, ast.ResourceDeclaration):
         raise SourceFault(f"'{form}' can only stand before a resource declaration", start)
     if isinstance(declaration.type, ast.Name) and declaration.type.value == "class":
-        raise SourceFault("a class cannot be virtual or exported", start)
+        return Refused("a class cannot be virtual or exported", start, end)
     return declaration._replace(form=form, start=start)
 
 

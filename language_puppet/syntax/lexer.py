@@ -63,13 +63,28 @@ _NEVER = 1 << 62
 
 
 def tokenize(text: str, template: bool = False) -> list[Token]:
+    """What cannot be read becomes a last token, FAULT, so that a fault of grammar before it is the one reported."""
     lexer = _Lexer(text, template)
-    if template:
-        lexer.read_template()
-    else:
-        lexer.read_code(0)
+    try:
+        if template:
+            lexer.read_template()
+        else:
+            lexer.read_code(0)
+    except SourceFault as fault:
+        lexer.tokens[_start_of_open_string(lexer.tokens) :] = [("FAULT", fault, fault.offset, fault.offset)]
     lexer.tokens.append(("END", None, len(text), len(text)))
     return lexer.tokens
+
+
+def _start_of_open_string(tokens: list[Token]) -> int:
+    """Puppet reads a string to its end before it parses any part of it."""
+    starts = []
+    for number, (kind, *_) in enumerate(tokens):
+        if kind == "STRING_START":
+            starts.append(number)
+        elif kind == "STRING_END":
+            starts.pop()
+    return starts[0] if starts else len(tokens)
 
 
 def with_plan_keywords(tokens: list[Token], text: str) -> list[Token]:

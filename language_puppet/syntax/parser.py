@@ -56,7 +56,9 @@ def _parse(source: Source, strict: bool, template: bool, plan_check: Callable[[A
             _check_nesting(tokens, source)
             result = (grammar.template if template else grammar.manifest)(tokens, 0)
             if not result.status:
-                kind, _, start, end = tokens[result.furthest]
+                kind, value, start, end = tokens[result.furthest]
+                if kind == "FAULT":
+                    raise value
                 found = "the end of the file" if kind == "END" else f"'{source.text[start:end][:40].strip()}'"
                 raise SourceFault(f"expected {' or '.join(result.expected)}, but found {found}", start)
             if plan_check:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import SourceFault
@@ -26,6 +26,14 @@ _WITHOUT_EFFECT = (_LEAVES - {ast.RenderText}) | {
     *(ast.Variable, ast.ArrayLiteral, ast.HashLiteral, ast.Access, ast.Not, ast.Negation, ast.Splat),
     *(ast.Interpolation, ast.Heredoc, ast.Selector),
 }
+
+
+class Refused(NamedTuple):
+    """Stands in the tree for code that parses but has no meaning, so that any fault of syntax is reported first."""
+
+    reason: str
+    start: int
+    end: int
 
 
 def validate(tree: ast.Manifest | ast.Template, strict: bool) -> None:
@@ -53,6 +61,10 @@ def validate(tree: ast.Manifest | ast.Template, strict: bool) -> None:
                     visit(child)
 
     visit(tree)
+
+
+def _refused(node: Refused) -> None:
+    raise SourceFault(node.reason, node.start)
 
 
 def _values(nodes: Iterable[ast.Node | None]) -> None:
@@ -138,7 +150,7 @@ def _call(node: ast.Call) -> None:
     callee = node.callee.target if isinstance(node.callee, ast.Access) else node.callee
     if isinstance(callee, ast.RenderText):
         raise SourceFault("a template's parameters must come before any text; open their tag with '<%-'", node.start)
-    if not isinstance(node.callee, ast.Name) and not isinstance(callee, ast.TypeName):
+    if not isinstance(node.callee, (ast.Name, Refused)) and not isinstance(callee, ast.TypeName):
         raise SourceFault("only the name of a function or a type can be called", node.start)
 
 
@@ -282,10 +294,11 @@ def _unless(node: ast.Unless) -> None:
     _body(node.otherwise)
 
 
-_BRANCHES = ast.NODE_CLASSES - _LEAVES
+_BRANCHES = ast.NODE_CLASSES - _LEAVES | {Refused}
 _RULES: dict[type, Callable[[Any], None]] = {
     **dict.fromkeys(_UNARY, lambda node: _values([node.operand])),
     **dict.fromkeys((ast.Manifest, ast.CaseOption, ast.RenderExpression, ast.Apply), lambda node: _body(node.body)),
+    Refused: _refused,
     ast.Variable: _variable,
     ast.Heredoc: _heredoc,
     ast.ArrayLiteral: lambda node: _values(node.elements),

@@ -73,9 +73,11 @@ module Shim
     [Puppet::Type, Puppet::Parameter].each do |owner|
       owner.define_method(:absolute_path?) { |*arguments| Puppet::Util.absolute_path?(*arguments) }
     end
-    Facter.define_singleton_method(:value) do |name|
-      Types.loading? ? nil : Wire.facts.dig(*name.to_s.downcase.split('.'))
-    end
+    Facter.singleton_class.prepend(::Module.new do
+      def value(name)
+        Types.loading? ? super : Wire.facts.dig(*name.to_s.downcase.split('.'))
+      end
+    end)
   end
 
   # A resource goes by its number. Each operation answers with rows, and says why for any row that it cannot give.

@@ -75,8 +75,14 @@ module SemanticPuppet
   Version = Class.new(Shim::Held).extend(Shim::Partial)
   VersionRange = Class.new(Shim::Held).extend(Shim::Partial)
 
-  { Version => 'SemVer', VersionRange => 'SemVerRange' }.each do |kind, name|
-    kind.define_singleton_method(:parse) { |text| Shim.ask('call', 'new', [Shim.ask('parse_type', name), text]) }
+  Version::ValidationFailure = Class.new(ArgumentError)
+
+  [[Version, 'SemVer', Version::ValidationFailure], [VersionRange, 'SemVerRange', ArgumentError]].each do |kind, name, refusal|
+    kind.define_singleton_method(:parse) do |text|
+      Shim.ask('call', 'new', [Shim.ask('parse_type', name), text])
+    rescue StandardError => e
+      raise refusal, e.message
+    end
   end
 
   class Version
@@ -100,6 +106,13 @@ end
 
 module Facter
   extend Shim::Partial
+  LINUX = { 'kernel' => 'Linux', 'os' => { 'name' => 'Debian', 'family' => 'Debian', 'release' => { 'major' => '12', 'full' => '12.0' } } }.freeze
+
+  # A type is loaded once for all nodes, and Puppet gives it the facts of the machine that compiles.
+  def self.value(name)
+    Shim.unsupported('Facter.value in Ruby code') unless Shim::Types.loading?
+    LINUX.dig(*name.to_s.downcase.split('.'))
+  end
 end
 
 module PuppetX; end
@@ -118,7 +131,7 @@ module Puppet
   PreformattedError = Class.new(ParseErrorWithIssue)
 
   module DataBinding
-    LookupError = Class.new(Error)
+    LookupError = Class.new(PreformattedError)
   end
 
   # Only what Ruby itself has counts as present.

@@ -21,9 +21,11 @@ module Puppet::Parser
       found = find_variable(name)
       return found.first unless found.empty?
 
-      throw :undefined_variable
-    rescue UncaughtThrowError
-      ask('variable', name, true).first
+      begin
+        throw :undefined_variable
+      rescue UncaughtThrowError
+        ask('variable', name, true).first
+      end
     end
     alias [] lookupvar
 
@@ -36,6 +38,8 @@ module Puppet::Parser
     end
 
     def setvar(name, value, _options = nil)
+      raise Puppet::ParseError, "#{name.inspect} cannot be the name of a variable" if !name.is_a?(String) || name.match?(/^[0-9]+$/)
+
       ask('set_variable', name, value)
       value
     end

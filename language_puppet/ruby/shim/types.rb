@@ -175,6 +175,10 @@ module Shim
 
       def resource_type(path, name)
         Types::KNOWN[name.to_sym] || Types.loading { evaluated(path) }.then { Types::KNOWN[name.to_sym] }
+      rescue NoMethodError, TypeError, ArgumentError => e
+        Types::KNOWN.delete(name.to_sym)
+        # Our stand-ins answer nil to most of what a type asks while it loads, so Puppet may well get past this.
+        raise Unsupported, "a type that fails outside Puppet (#{e.message.lines.first&.chomp}) is not supported", e.backtrace
       end
     end
   end

@@ -17,6 +17,12 @@ module Shim
 
   class Jump < Exception; end
 
+  # `rescue` asks this. A passing error has the narrowest class that we are sure of, and Puppet's may be narrower.
+  def StandardError.===(error)
+    Shim.unsupported("telling whether Puppet's error is a #{self} (ours says: #{error.message})") if Passing === error && self < error.class
+    super
+  end
+
   Request = Struct.new(:watch, :block, :blocks, :variables)
   INPUT = $stdin.dup.binmode
   OUTPUT = $stdout.dup.binmode
@@ -100,8 +106,7 @@ module Shim
     def passing(kind, message, number = nil)
       return Unsupported.new(message) if kind == 'unsupported'
 
-      error = { 'error' => Puppet::ParseError, 'break' => StopIteration, 'jump' => Jump }.fetch(kind).new(message)
-      error.extend(Passing).tap { error.number = number }
+      Object.const_get(kind).new(message).extend(Passing).tap { |error| error.number = number }
     end
 
     def handle(operation, path, source, is_new_compile, watched, block, arguments)
