@@ -10,10 +10,15 @@ from language_puppet.interpreter.reader import OLDER_API, Call, InterpreterReade
 from language_puppet.values.model import Value
 
 PAST_RESCUE = "Shim::Jump"
+_AS_RAISED = "as raised"
 _PARSE_ERROR = "Puppet::ParseError"
 _OF_SERVICE = {"variable": "ArgumentError", "set_variable": _PARSE_ERROR, "parse_type": _PARSE_ERROR}
 _OF_UNKNOWN_FUNCTION = {"call": ("", "ArgumentError"), "call_older": (OLDER_API, "NoMethodError")}
 _WITH_ONLY_PARSE_ERRORS = ("fail", "file", "template", "inline_template")
+
+
+class RaisedInRuby(PuppetError):
+    """Ruby still has this error. It becomes a plain one when Puppet code gives it a place."""
 
 
 def ruby_class(
@@ -22,6 +27,8 @@ def ruby_class(
     """The narrowest class that Puppet's own error is sure to have. Rescuing a narrower one is unsupported."""
     if not isinstance(error, PuppetError) or error.kind not in ("evaluation", "syntax"):
         return PAST_RESCUE
+    if isinstance(error, RaisedInRuby):
+        return _AS_RAISED
     if isinstance(error, MissingKey):
         return "Puppet::DataBinding::LookupError"
     if service in _OF_UNKNOWN_FUNCTION:

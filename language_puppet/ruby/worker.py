@@ -15,7 +15,7 @@ from language_puppet.interpreter.reader import Call, InterpreterReader, NodeInfo
 from language_puppet.interpreter.scopes import resume
 from language_puppet.interpreter.state import TOP_SCOPE, InterpreterState
 from language_puppet.ruby.codec import Codec, spelled_out
-from language_puppet.ruby.error_classes import PAST_RESCUE, ruby_class
+from language_puppet.ruby.error_classes import PAST_RESCUE, RaisedInRuby, ruby_class
 from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts, check_unshared
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
@@ -154,7 +154,7 @@ class _Conversation:
         text, file, line = parts
         if file and file.endswith(".erb"):
             raise Abort(PuppetError(text, Position(file, line), kind), state)
-        raise Abort(PuppetError(f"{text}\n  in {file}:{line}" if file else text, kind=kind), state)
+        raise Abort(RaisedInRuby(f"{text}\n  in {file}:{line}" if file else text, kind=kind), state)
 
     def _serve(self, state: InterpreterState, service: str, where: str, block: Any, arguments: Any) -> Stepped:
         """`where` is the scope to work in: the caller's, the node's or the top."""
@@ -187,7 +187,8 @@ class _Conversation:
                 len(self.faults) - 1,
             ], resume(jump.state, scope)
         except FAULTS as fault:
-            self.faults.append(abort := failure(fault, state))
+            abort = fault if isinstance(fault, Abort) else failure(fault, state)
+            self.faults.append(abort)
             error = fault.error if isinstance(fault, Abort) else fault
             kind = ruby_class(self.reader, call, service, arguments, error)
             return ["raise", kind, abort.error.message, len(self.faults) - 1], resume(abort.state, scope)

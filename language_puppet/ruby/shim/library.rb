@@ -2,7 +2,7 @@
 
 # Puppet loads much of Ruby's library, and modules count on that. Here each part is loaded when it is first used.
 
-{
+lazy = {
   'base64' => %i[Base64], 'cgi' => %i[CGI], 'date' => %i[Date DateTime], 'digest' => %i[Digest], 'erb' => %i[ERB],
   'etc' => %i[Etc], 'fileutils' => %i[FileUtils], 'forwardable' => %i[Forwardable SingleForwardable], 'ipaddr' => %i[IPAddr],
   'openssl' => %i[OpenSSL], 'ostruct' => %i[OpenStruct], 'pathname' => %i[Pathname], 'rubygems' => %i[Gem],
@@ -41,11 +41,15 @@ module Shim
 
   # `require` that finds gems only when it has to. It takes Puppet's own files as loaded, even where they are installed.
   module Requiring
+    RUBYS_OWN = $LOAD_PATH.dup.freeze
     PUPPETS_OWN = %r{\A(puppet|facter|hiera|semantic_puppet|puppet_x\z)(/|\.rb\z|\z)}.freeze
 
     private
 
     def require(feature)
+      # A part such as 'uri/generic' would set off the loading of its whole, which needs that part.
+      whole = LAZY[feature.to_s[%r{\A\w+(?=/)}]]
+      require(whole) if whole && whole != feature.to_s && !caller_locations(1, 1)[0].path.start_with?(*RUBYS_OWN)
       return super unless feature.to_s.match?(PUPPETS_OWN)
 
       found = MODULE_LIBRARIES.map { |folder| "#{folder}/#{feature.to_s.delete_suffix('.rb')}.rb" }.find { |path| File.file?(path) }
@@ -60,6 +64,7 @@ module Shim
   end
 end
 
+Shim::Requiring::LAZY = lazy.keys.to_h { |feature| [feature[/\w+/], feature] }.freeze
 Object.prepend(Shim::Requiring)
 
 module Kernel

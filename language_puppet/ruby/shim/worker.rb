@@ -12,15 +12,16 @@ module Shim
 
   # A failure or a jump in Puppet code, on its way through Ruby.
   module Passing
-    attr_accessor :number
+    attr_accessor :number, :is_exact
   end
 
   class Jump < Exception; end
 
   # `rescue` asks this. A passing error has the narrowest class that we are sure of, and Puppet's may be narrower.
   def StandardError.===(error)
-    Shim.unsupported("telling whether Puppet's error is a #{self} (ours says: #{error.message})") if Passing === error && self < error.class
-    super
+    return super unless Passing === error && !error.is_exact && self < error.class
+
+    Shim.unsupported("telling whether Puppet's error is a #{self} (ours says: #{error.message.lines.first&.chomp})")
   end
 
   Request = Struct.new(:watch, :block, :blocks, :variables)
@@ -106,7 +107,10 @@ module Shim
     def passing(kind, message, number = nil)
       return Unsupported.new(message) if kind == 'unsupported'
 
-      Object.const_get(kind).new(message).extend(Passing).tap { |error| error.number = number }
+      error = (kind == 'as raised' ? @latest_failure.dup : Object.const_get(kind).new(message)).extend(Passing)
+      error.is_exact = kind == 'as raised'
+      error.number = number
+      error
     end
 
     def handle(operation, path, source, is_new_compile, watched, block, arguments)
@@ -126,11 +130,12 @@ module Shim
       result = Wire.encode(yield)
       say('done', request.watch.changes, result)
     rescue Passing => e
+      @latest_failure = e
       say('passed', request.watch.changes, e.number)
-    rescue SystemExit
-      say('evaluation', [], 'the Ruby code called exit', *place($!))
     rescue Exception => e
-      say(kind_of_failure(e), [], e.message.dup.force_encoding('UTF-8').scrub[0, 2000], *place(e))
+      @latest_failure = e
+      text = e.is_a?(SystemExit) ? 'the Ruby code called exit' : e.message.dup.force_encoding('UTF-8').scrub[0, 2000]
+      say(kind_of_failure(e), [], text, *place(e))
     end
 
     def kind_of_failure(error)
