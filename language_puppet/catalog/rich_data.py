@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.catalog.type_data import type_data
 from language_puppet.errors import PuppetError
 from language_puppet.pcore.inference import reduced_type
@@ -14,7 +15,6 @@ from language_puppet.values.model import (
     ARRAY,
     DEFAULT,
     Binary,
-    BinaryText,
     Hash,
     PuppetType,
     ResourceReference,

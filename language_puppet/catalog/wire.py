@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.catalog.native import RELATIONSHIPS
 from language_puppet.catalog.resource import LinkType, Resource, RIdentifier
 from language_puppet.limits import working_room
-from language_puppet.values.model import ARRAY, ATOMS, Binary, BinaryText, Hash, Sensitive, Value, encode, flatten
+from language_puppet.values.model import ARRAY, ATOMS, Binary, Hash, Sensitive, Value, encode, flatten
 from language_puppet.values.text import ruby_text
 
 _UNORDERED = frozenset(("alias", "audit", "check", "tag", *RELATIONSHIPS))

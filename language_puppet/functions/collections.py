@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import cmp_to_key, partial
 from typing import Any
 
+from language_puppet.binary_text import joined
 from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import monadic, pure
 from language_puppet.hiera.keys import split_key
@@ -38,14 +39,11 @@ pure("empty", "Binary")(lambda value: not value.data)
 
 @pure("join", "Array", "String?")
 def join(items: Value, separator: str = "") -> str:
-    return bounded(
-        separator.join(
-            [
-                item if type(item) is str else join(item, separator) if isinstance(item, ARRAY) else ruby_text(item)
-                for item in items
-            ]
-        )
-    )
+    pieces = [
+        item if type(item) is str else join(item, separator) if isinstance(item, ARRAY) else ruby_text(item)
+        for item in items
+    ]
+    return bounded(joined(pieces, separator))
 
 
 class _DeadEnd(PuppetError):

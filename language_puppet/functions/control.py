@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.registry import legacy, monadic, pure
 from language_puppet.hiera.backends import LookupContext
@@ -20,7 +21,7 @@ from language_puppet.pcore.conversion import InitType, new
 from language_puppet.pcore.inference import detailed_type, reduced_type
 from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.objects import ObjectValue
-from language_puppet.values.model import ABSENT, ARRAY, Binary, BinaryText, Hash, Sensitive, Value
+from language_puppet.values.model import ABSENT, ARRAY, Binary, Hash, Sensitive, Value
 from language_puppet.values.text import interpolated, ruby_text
 from language_puppet.values.times import Timestamp
 

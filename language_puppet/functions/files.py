@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import partial
 
+from language_puppet.binary_text import joined
 from language_puppet.errors import PuppetError
 from language_puppet.functions.registry import legacy, monadic
 from language_puppet.interpreter.monad import Do, InterpreterMonad, answer, ask, do
@@ -95,7 +96,7 @@ def _erb(is_inline: bool, call: Call, *given: Value) -> Do[str]:
         text = each if is_inline else reader.template_loader(each)
         path = _existing(reader, "templates", each) if text is None else ""
         texts.append((yield from _timed(path, reader.compute_template(path, text, call))))
-    return texts[0] if len(texts) == 1 else "".join(texts)
+    return texts[0] if len(texts) == 1 else joined(texts)
 
 
 monadic("template", "String+")(partial(_erb, False))

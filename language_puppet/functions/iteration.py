@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from language_puppet import limits
+from language_puppet.binary_text import joined
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.registry import monadic, pure
 from language_puppet.interpreter.monad import Break, Do, InterpreterMonad, Stepped, action, do
@@ -171,7 +172,7 @@ def _unique(call: Call, iterable: Value) -> Do[Value]:
             for _, pairs in _grouped(keys, iterable.items())
         )
     firsts = tuple(members[0] for _, members in _grouped(keys, items))
-    return "".join(firsts) if isinstance(iterable, str) else firsts
+    return joined(firsts) if isinstance(iterable, str) else firsts
 
 
 @monadic("slice", "Iterable", "Integer[1]", block="*?")

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from language_puppet.binary_text import joined, marked_like
 from language_puppet.errors import PuppetError
 from language_puppet.functions.control import passed_on
 from language_puppet.functions.registry import legacy, monadic, pure
@@ -21,6 +22,10 @@ from language_puppet.regexp import Regexp, escape
 from language_puppet.values import patterns, text
 from language_puppet.values.model import ARRAY, NUMBER, Hash, Sensitive, Value, flatten
 from language_puppet.values.sprintf import sprintf
+
+
+def _keeping_mark(change: Callable[[str], str]) -> Callable[[str], str]:
+    return lambda word: marked_like(word, change(word))
 
 
 def _each_string(change: Callable[[str], str], value: Value) -> Value:
@@ -55,9 +60,11 @@ _CHANGES: dict[str, Callable[[str], str]] = {
     "strip": text.strip,
 }
 for _name, _change in _CHANGES.items():
-    pure(_name, "Variant[String, Numeric, Iterable[Variant[String, Numeric]]]")(partial(_each_string, _change))
-pure("upcase", "Any")(partial(_deeply, str.upper))
-pure("downcase", "Any")(partial(_deeply, text.downcase))
+    pure(_name, "Variant[String, Numeric, Iterable[Variant[String, Numeric]]]")(
+        partial(_each_string, _keeping_mark(_change))
+    )
+pure("upcase", "Any")(partial(_deeply, _keeping_mark(str.upper)))
+pure("downcase", "Any")(partial(_deeply, _keeping_mark(text.downcase)))
 
 
 def _regexp(pattern: Value) -> Regexp:
@@ -117,7 +124,7 @@ def _scanf(call: Call, subject: str, template: str) -> InterpreterMonad[Value]:
 
 @pure("shellquote", "Any*")
 def _shellquote(*words: Value) -> str:
-    return " ".join(map(_shell_word, flatten(legacy(words))))
+    return joined([_shell_word(word) for word in flatten(legacy(words))], " ")
 
 
 def _shell_word(word: Value) -> str:
@@ -126,4 +133,4 @@ def _shell_word(word: Value) -> str:
     if re.fullmatch(r"[a-zA-Z0-9@%_+=:,./-]+", word):
         return word
     escaped = re.sub(r'[!"`$\\]', r"\\\g<0>", word)
-    return f"'{word}'" if escaped != word and "'" not in word else f'"{escaped}"'
+    return joined(("'", word, "'") if escaped != word and "'" not in word else ('"', marked_like(word, escaped), '"'))

@@ -10,8 +10,9 @@ from typing import Any, Literal, NamedTuple
 import yaml
 
 from language_puppet import limits
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import Position, PuppetError, unsupported
-from language_puppet.values.model import ARRAY, BinaryText, Hash, Symbol, Value
+from language_puppet.values.model import ARRAY, Hash, Symbol, Value
 from language_puppet.values.numbers import leading_float, leading_integer, strict_float, strict_integer
 
 _WORDS = {

@@ -59,7 +59,7 @@ def access(
         ]
         if isinstance(target, Binary):
             return Binary(target.data[_span(len(target.data), numbers)]), state
-        return target[_span(len(target), numbers)], state
+        return target[_span(len(target), numbers)] or "", state  # an empty part of raw bytes is plain text
     if type(target) is ResourceReference:
         target = ResourceType(target.type, target.title or None)
     if isinstance(target, (ClassType, ResourceType)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from language_puppet.binary_text import joined
 from language_puppet.catalog.resource import Binding
 from language_puppet.errors import Frame, Position, PuppetError, did_you_mean
 from language_puppet.interpreter.closures import Code, in_scope
@@ -73,7 +74,7 @@ class EppTemplate:
         while rest:
             piece, rest = rest
             pieces.append(piece)
-        text = bounded("".join([piece.unwrap() if type(piece) is Sensitive else piece for piece in reversed(pieces)]))
+        text = bounded(joined([piece.unwrap() if type(piece) is Sensitive else piece for piece in reversed(pieces)]))
         return Sensitive(text) if Sensitive in map(type, pieces) else text, after._replace(rendered=state.rendered)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from language_puppet.binary_text import joined
 from language_puppet.catalog.resource import Binding
 from language_puppet.errors import PuppetError, did_you_mean
 from language_puppet.interpreter import scopes
@@ -89,7 +90,7 @@ def _interpolation(node: ast.Interpolation, source: Source) -> Step:
                 if type(part) is not str:
                     part, state = part(reader, state)  # type: ignore[operator]
                 pieces.append(part if type(part) is str else interpolated(part))
-            return bounded("".join(pieces)), state
+            return bounded(joined(pieces)), state
         except FAULTS as fault:
             raise failure(fault, state, start_of(node, source)) from None
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cmp_to_key, lru_cache
 from typing import Any, NamedTuple
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import PuppetError
 from language_puppet.pcore.base import ANY, BinaryType, DataType, written
 from language_puppet.pcore.collections import ArrayType, HashType
@@ -22,7 +23,6 @@ from language_puppet.values.model import (
     ATOMS,
     DEFAULT,
     Binary,
-    BinaryText,
     Hash,
     Keyword,
     ResourceReference,

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import onigurumacffi
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.regexp.dialect import to_oniguruma
 
@@ -67,6 +68,9 @@ class Regexp:
 
     def search(self, text: str) -> Captures | None:
         """The whole match and its groups, or None."""
+        if type(text) is BinaryText:
+            groups = self.search(subject_bytes(text).decode())
+            return groups and tuple(None if group is None else BinaryText(group) for group in groups)
         if len(text) < 200:
             return _remembered_search(self._compiled, text)
         return _remembered_search.__wrapped__(self._compiled, text)
@@ -91,6 +95,8 @@ def subject_bytes(text: str) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:
+        if type(text) is BinaryText:
+            raise unsupported("matching a regular expression against raw bytes beyond ASCII") from None
         raise PuppetError("a regular expression cannot be matched against text that is not valid UTF-8") from None
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import unsupported
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.inference import Iterator, array_of
@@ -15,7 +17,6 @@ from language_puppet.values.model import (
     DEFAULT,
     VECTOR,
     Binary,
-    BinaryText,
     Hash,
     ResourceReference,
     Sensitive,
@@ -35,6 +36,10 @@ def spelled_out(facts: Hash) -> Hash:
     return facts._replace()
 
 
+def _line(message: Any, plain: Callable[[Value], Any]) -> str:
+    return json.dumps(message, ensure_ascii=False, check_circular=False, separators=(",", ":"), default=plain) + "\n"
+
+
 class Codec:
     """Serves one compile. A value that Ruby has no form for stays here, and Ruby holds its number."""
 
@@ -43,8 +48,21 @@ class Codec:
         self._held: list[Value] = []
 
     def dumps(self, message: Any) -> bytes:
-        text = json.dumps(message, ensure_ascii=False, check_circular=False, separators=(",", ":"), default=self._plain)
-        return model.encode(text + "\n")
+        try:
+            return _line(message, self._plain).encode()
+        except UnicodeEncodeError:  # only then is it worth a walk in search of raw bytes
+            return model.encode(_line(self._with_raw_bytes_tagged(message), self._plain))
+
+    def _with_raw_bytes_tagged(self, data: Any) -> Any:
+        if type(data) is BinaryText:
+            return {_TAG: ["bytes", model.encode(data).hex()]}
+        if data is None or isinstance(data, (str, int, float)):
+            return data
+        if isinstance(data, (list, tuple)):
+            return [self._with_raw_bytes_tagged(item) for item in data]
+        if isinstance(data, dict):
+            return {key: self._with_raw_bytes_tagged(item) for key, item in data.items()}
+        return self._with_raw_bytes_tagged(self._plain(data))
 
     def _plain(self, value: Value) -> Any:
         if (

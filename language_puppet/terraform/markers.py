@@ -9,9 +9,10 @@ from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import Position, PuppetError
 from language_puppet.terraform.values import Block, File, Literal
-from language_puppet.values.model import ARRAY, Binary, BinaryText, Hash, Sensitive, Value, decode, encode
+from language_puppet.values.model import ARRAY, Binary, Hash, Sensitive, Value, decode, encode
 
 _SHAPE = re.compile(r"@tf:([\w./\[\]-]+):[0-9a-f]{16}", re.ASCII | re.IGNORECASE)
 _BASE64 = re.compile(r"[A-Za-z0-9+/\n]{32,}=?=?\n?")

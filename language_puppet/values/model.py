@@ -200,16 +200,6 @@ class Binary(Rich):
         return base64.b64encode(self.data).decode()
 
 
-class BinaryText(str):
-    """A string that Ruby marks as raw bytes. A catalog holds it as Binary."""
-
-    __slots__ = ()
-
-    @staticmethod
-    def of(data: bytes) -> BinaryText:
-        return BinaryText(data.decode("ascii", "surrogateescape"))
-
-
 class Symbol(Rich):
     """A Ruby symbol, from a function or from YAML's `:name`."""
 

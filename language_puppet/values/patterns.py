@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import islice
 
+from language_puppet.binary_text import joined, marked_like
 from language_puppet.errors import PuppetError
 from language_puppet.regexp import Match, Regexp, subject_bytes
 from language_puppet.values.text import bounded, without_empty_tail
@@ -23,7 +24,7 @@ def split(text: str, separator: Regexp) -> list[str]:
                 *(group for group in match.groups[1:] if group is not None),
             ]
             start = match.end
-    return without_empty_tail([*pieces, subject[start:].decode()])
+    return without_empty_tail([marked_like(text, piece) for piece in (*pieces, subject[start:].decode())])
 
 
 def substitute(text: str, pattern: Regexp, replacement: str | Mapping[str, str], everywhere: bool) -> str:
@@ -38,7 +39,7 @@ def substitute(text: str, pattern: Regexp, replacement: str | Mapping[str, str],
             inserted = replacement.get(match.groups[0] or "", "")
         pieces += [subject[start : match.start].decode(), inserted]
         start = match.end
-    return bounded("".join(pieces) + subject[start:].decode())
+    return bounded(joined([text[:0], *pieces, subject[start:].decode()]))
 
 
 def _expander(pattern: Regexp, match: Match, subject: bytes) -> Callable[[re.Match[str]], str]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from language_puppet import limits
+from language_puppet.binary_text import joined, marked_like
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.values.model import NUMBER, Hash, Value
 from language_puppet.values.numbers import strict_float, strict_integer, whole
@@ -45,7 +46,11 @@ class _Arguments:
 
 def sprintf(template: str, *values: Value) -> str:
     arguments = _Arguments(values)
-    return _DIRECTIVE.sub(lambda found: _directive(found[1], found[2], arguments), template)
+    pieces, start = [], 0
+    for found in _DIRECTIVE.finditer(template):
+        pieces += [template[start : found.start()], _directive(found[1], found[2], arguments)]
+        start = found.end()
+    return joined([*pieces, template[start:]])
 
 
 def _directive(modifiers: str, letter: str, arguments: _Arguments) -> str:
@@ -78,7 +83,7 @@ def _directive(modifiers: str, letter: str, arguments: _Arguments) -> str:
         text = _format_integer(_integer(value), letter, flags, width or 0, precision)
     else:
         text = _format_float(value, letter, flags, width or 0, precision)
-    return text.ljust(width or 0) if "-" in flags else text.rjust(width or 0)
+    return marked_like(text, text.ljust(width or 0) if "-" in flags else text.rjust(width or 0))
 
 
 def _integer(value: Value) -> int:

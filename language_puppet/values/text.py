@@ -8,6 +8,7 @@ import string
 import unicodedata
 
 from language_puppet import limits
+from language_puppet.binary_text import joined
 from language_puppet.values.model import ARRAY, DEFAULT, Hash, Sensitive, Symbol, Value
 
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -29,10 +30,10 @@ def interpolated(value: Value) -> str:
     if type(value) is float:
         return float_text(value)
     if isinstance(value, ARRAY):
-        return bounded(f"[{', '.join([interpolated(item) for item in value])}]")
+        return bounded(joined(("[", joined([interpolated(item) for item in value], ", "), "]")))
     if type(value) is Hash:
-        entries = [f"{interpolated(key)} => {interpolated(item)}" for key, item in value.items()]
-        return bounded(f"{{{', '.join(entries)}}}")
+        entries = [joined((interpolated(key), interpolated(item)), " => ") for key, item in value.items()]
+        return bounded(joined(("{", joined(entries, ", "), "}")))
     return str(value)
 
 

@@ -6,6 +6,7 @@ import re
 from functools import reduce
 from itertools import chain
 
+from language_puppet.binary_text import joined
 from language_puppet.errors import PuppetError
 from language_puppet.functions.iteration import elements, has_keys
 from language_puppet.functions.stdlib.conversions import to_boolean
@@ -150,9 +151,12 @@ def _pick(*values: Value) -> Value:
 
 
 def _affixed(collection: Value, before: str, after: str) -> Value:
+    def affixed(item: Value) -> str:
+        return joined((before, ruby_text(item)) if before else (ruby_text(item), after))
+
     if type(collection) is Hash:
-        return Hash({before + ruby_text(key) + after: item for key, item in collection.items()})
-    return tuple([before + ruby_text(item) + after for item in collection])
+        return Hash({affixed(key): item for key, item in collection.items()})
+    return tuple(map(affixed, collection))
 
 
 older("prefix", "Variant[Array, Hash]", "String?")(lambda collection, text="": _affixed(collection, text, ""))

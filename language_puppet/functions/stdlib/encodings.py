@@ -11,10 +11,11 @@ import zlib
 from collections.abc import Callable
 from typing import Any
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.errors import PuppetError
 from language_puppet.functions.stdlib.registry import NEWER, OLDER, LeftToRuby
 from language_puppet.hiera.formats import read_json
-from language_puppet.values.model import ARRAY, BinaryText, Hash, Sensitive, Value, distinct, encode, flatten, is_true
+from language_puppet.values.model import ARRAY, Hash, Sensitive, Value, distinct, encode, flatten, is_true
 from language_puppet.values.text import float_text, inspected, ruby_text
 
 older, newer = OLDER.pure, NEWER.pure

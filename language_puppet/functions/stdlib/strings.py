@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from language_puppet.binary_text import BinaryText
 from language_puppet.functions.stdlib.registry import NEWER, OLDER
 from language_puppet.regexp import escape
-from language_puppet.values.model import BinaryText, Value
+from language_puppet.values.model import Value
 from language_puppet.values.text import ruby_text
 
 older, newer = OLDER.pure, NEWER.pure

@@ -61,7 +61,8 @@ module Shim::Operations
       known[name] = [value = values[place]]
       wrapper.instance_variable_set(FIELDS[name], value) unless value.nil? || !FIELDS[name]
     end
-    wrapper.__render__.dup.force_encoding('UTF-8')
+    text = wrapper.__render__
+    text.encoding == Encoding::BINARY && !text.ascii_only? ? text : text.dup.force_encoding('UTF-8')
   end
 
   # A method is far quicker than `instance_exec`, but what a template defines must go when it has run.

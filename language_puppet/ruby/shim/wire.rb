@@ -60,6 +60,7 @@ module Shim
         when 'facts' then facts
         when 'sensitive' then Puppet::Pops::Types::PSensitiveType::Sensitive.new(parts[0])
         when 'regexp' then Regexp.new(parts[0], parts[1].chars.sum { |flag| FLAGS[flag] })
+        when 'bytes' then [parts[0]].pack('H*')
         when 'binary' then Puppet::Pops::Types::PBinaryType::Binary.new([parts[0]].pack('H*'))
         when 'reference' then Puppet::Resource.new(*parts)
         when 'symbol' then parts[0].to_sym
