@@ -20,6 +20,7 @@ module Shim
   # `rescue` asks this. A passing error has the narrowest class that we are sure of, and Puppet's may be narrower.
   def StandardError.===(error)
     return super unless Passing === error && !error.is_exact && self < error.class
+    return false if self <= StopIteration # `loop` asks for it, and only `break` raises it
 
     Shim.unsupported("telling whether Puppet's error is a #{self} (ours says: #{error.message.lines.first&.chomp})")
   end
