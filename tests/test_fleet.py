@@ -2,6 +2,8 @@ import json
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.connection import Connection
@@ -106,6 +108,18 @@ def test_a_dead_worker_costs_only_the_node_that_killed_it(tmp_path, is_given):
         ("the worker that compiled this node died", ["b"])
     ]
     assert titles(tmp_path)["d"] == ["d", "a", "c"]
+
+
+def test_a_script_needs_no_guard_around_its_code(tmp_path):
+    (tmp_path / "manifests").mkdir()
+    (tmp_path / "manifests/site.pp").write_text(EVERYONE)
+    (tmp_path / "script.py").write_text(
+        "from language_puppet import Compiler\n"
+        "from language_puppet.fleet import compile_fleet\n"
+        f"print(len(compile_fleet(Compiler('.'), {NODES}, jobs=2).unwrap().errors()))\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.stdout, done.stderr) == ("0\n", "")
 
 
 def process_id(compiler, reader, run):

@@ -158,13 +158,16 @@ def test_the_repl_keeps_its_history(tmp_path):
         variables = os.environ | {"XDG_STATE_HOME": str(tmp_path), "TERM": "dumb"}
         with subprocess.Popen([sys.executable, "-m", "language_puppet", "repl"], stdin=its, stdout=its, env=variables):
             shown = b""
-            for line, count in zip([keys, b":quit\n"], [1, 2]):
-                while shown.count(b">>> ") < count:
+            for line, prompt in [(keys, b">>> "), (b":quit\n", b"\n>>> ")]:
+                start = len(shown)
+                while prompt not in shown[start:]:
                     shown += os.read(ours, 1000)
                 os.write(ours, line)
         return shown
 
     assert b"=> 42" in typed(b"6 * 7\n") and b"=> 42" in typed(b"\x10\x10\n")
+    (tmp_path / "language-puppet/history").write_text("5 * 5\n:quit\n")
+    assert b"=> 25" in typed(b"\x10\x10\n")
 
 
 ORDERS = {

@@ -12,9 +12,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
 from typing import Any
 
+# Python's default, a fork server, would run the caller's script again, and needs a short $TMPDIR for its socket.
+_FORKING = multiprocessing.get_context("fork")
 _starting = threading.Lock()  # or one worker could inherit another's end of its pipe, and hide that one's death
 
 
@@ -26,7 +29,7 @@ class LocalProcesses(ThreadPoolExecutor):
 
     def __init__(self, jobs: int) -> None:
         super().__init__(jobs)
-        self._processes: dict[Connection, multiprocessing.Process] = {}
+        self._processes: dict[Connection, BaseProcess] = {}
         self._idle: SimpleQueue[Connection] = SimpleQueue()
         self._dead: SimpleQueue[Connection] = SimpleQueue()
         for _ in range(jobs):
@@ -36,7 +39,7 @@ class LocalProcesses(ThreadPoolExecutor):
         with _starting:
             ours, its = multiprocessing.Pipe()
             with its:
-                (process := multiprocessing.Process(target=_serve, args=[its], daemon=True)).start()
+                (process := _FORKING.Process(target=_serve, args=[its], daemon=True)).start()
         self._processes[ours] = process
         self._idle.put(ours)
 
@@ -74,7 +77,7 @@ class LocalProcesses(ThreadPoolExecutor):
         super().shutdown()
 
 
-def _end(process: multiprocessing.Process) -> None:
+def _end(process: BaseProcess) -> None:
     process.kill()
     process.join()
 

@@ -7,6 +7,7 @@ import gc
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -64,16 +65,21 @@ def _history() -> Iterator[None]:
     import readline
 
     folder = os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "language-puppet")
+    history = Path(folder, "history")
     with contextlib.suppress(OSError):
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        readline.read_history_file(f"{folder}/history")
+        try:
+            readline.read_history_file(history)
+        except OSError:  # a Python built with editline refuses the plain lines that GNU readline writes
+            for line in history.read_text(errors="replace").splitlines():
+                readline.add_history(line)
     readline.set_history_length(_MOST_HISTORY)
     click.echo(_HELP)
     try:
         yield
     finally:
         with contextlib.suppress(OSError):
-            readline.write_history_file(f"{folder}/history")
+            readline.write_history_file(history)
 
 
 def _entries() -> Iterator[str]:
