@@ -36,7 +36,7 @@ def watched(command):
                 ]
                 for pid in [child.pid, *workers]:
                     peaks[pid] = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-            except (OSError, TypeError):  # it has just ended
+            except OSError, TypeError:  # it has just ended
                 pass
             time.sleep(0.1)
     assert child.returncode == 0, command

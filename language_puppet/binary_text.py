@@ -1,7 +1,5 @@
 """Strings that Ruby marks as raw bytes, and how the mark passes to the strings that are made from them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import SupportsIndex
 

@@ -1,13 +1,11 @@
 """Builds an `InterpreterReader` from an environment, and runs the interpreter with it."""
 
-from __future__ import annotations
-
 import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from returns.result import Failure, Result
 
@@ -36,9 +34,12 @@ from language_puppet.ruby.worker import Worker
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import GIVEN_CODE, Source
 from language_puppet.values.model import Hash, from_python
-
-if TYPE_CHECKING:
-    from language_puppet.plans import PlanExecutor
+lazy from language_puppet.functions.plans.executor import Project
+lazy from language_puppet.functions.plans.running import start_plan
+lazy from language_puppet.functions.plans.state import PlanState
+lazy from language_puppet.plans import PlanExecutor
+lazy from language_puppet.plans.loaders import ApplyLoader, PlanLoader
+lazy from language_puppet.plans.project import with_project
 
 Folder = str | os.PathLike[str]
 _MOST_VARIANTS = 8  # each may hold a Ruby process
@@ -188,10 +189,6 @@ class Compiler:
         self, name: str, params: Mapping[str, Any] | None, executor: PlanExecutor, *, targets: Any = None
     ) -> Run[Any]:
         """As `run_plan`, with the last state and the log."""
-        from language_puppet.functions.plans.executor import Project
-        from language_puppet.functions.plans.running import start_plan
-        from language_puppet.functions.plans.state import PlanState
-
         with self._lock:
             try:
                 plans, blocks = self._for_plans
@@ -205,9 +202,6 @@ class Compiler:
     @cached_property
     def _for_plans(self) -> tuple[Compiler, Compiler]:
         """One for plans, and one for their apply blocks, which are as lenient as Bolt's."""
-        from language_puppet.plans.loaders import ApplyLoader, PlanLoader
-        from language_puppet.plans.project import with_project
-
         recipe = with_project(self.recipe)
         del recipe["loader_class"]
         given = recipe.pop("settings") or {}

@@ -1,9 +1,8 @@
 """Where something is in the source, and what went wrong there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
+lazy import difflib
 
 ErrorKind = Literal["syntax", "evaluation", "limit", "unsupported", "internal", "store"]
 
@@ -79,7 +78,5 @@ def unsupported(feature: str, position: Position | None = None) -> PuppetError:
 
 def did_you_mean(name: str, known: Iterable[str], prefix: str = "") -> str:
     """A hint to end a message with, or nothing when no known name is near."""
-    import difflib
-
     near = difflib.get_close_matches(name, sorted(set(known) - {name}), n=1, cutoff=0.7)
     return f"; did you mean '{prefix}{near[0]}'?" if near else ""

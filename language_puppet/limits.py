@@ -1,7 +1,5 @@
 """The limits that turn runaway input into a quick error, and the room that Python needs to reach them."""
 
-from __future__ import annotations
-
 import gc
 import sys
 import threading

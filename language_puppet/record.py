@@ -1,7 +1,5 @@
 """The base of the records that a compile makes by the thousand."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Any, Self
 
 from msgspec import Struct

@@ -36,6 +36,13 @@ def test_a_block_and_a_context():
     assert "needs a lambda" in error_of("walk([])", functions={"walk": walk}).message
 
 
+def test_the_annotations_of_a_function_need_not_be_defined():
+    def twice(number: OnlyForTypeCheckers):  # noqa: F821
+        return number * 2
+
+    assert notices("notice(twice(2))", functions={"twice": twice}) == ["4"]
+
+
 def test_a_mock_wins_for_one_compile():
     files = {"manifests/site.pp": "notice(m::f(), upcase(a))", "modules/m/functions/f.pp": "function m::f() { real }"}
     compiler, mocks = Compiler.from_files(files), {"m::f": lambda: "mock", "upcase": str}

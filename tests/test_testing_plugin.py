@@ -40,7 +40,7 @@ def test_the_example_module(tmp_path):
 def test_a_run_without_puppet_code_loads_nothing(tmp_path):
     test = "import sys\ndef test_it(): print(sorted(name for name in sys.modules if name[:9] == 'language_'))"
     status, output = pytest_in(tmp_path, "-s", files={"test_it.py": test})
-    parts = ["", ".lazy", ".testing", ".testing.plugin", ".version"]
+    parts = ["", ".testing", ".testing.plugin", ".version"]
     loaded = [f"language_puppet{part}" for part in parts]
     assert status == 0 and str(loaded) in output
 

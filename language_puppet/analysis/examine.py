@@ -1,9 +1,7 @@
 """Asking one node what `compile_fleet` asks each node of a fleet."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from returns.result import Failure, Result
 
@@ -13,10 +11,8 @@ from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Run
 from language_puppet.interpreter.reader import InterpreterReader
 
-T = TypeVar("T")
 
-
-def examined(
+def examined[T](
     examine: Callable[[Compiler, InterpreterReader, Run[Compiled]], T],
     compiler: Compiler,
     *node: Any,

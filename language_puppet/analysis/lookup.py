@@ -1,7 +1,5 @@
 """A key's value for a node, as `puppet lookup` gives it, and where Hiera looked."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 

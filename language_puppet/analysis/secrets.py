@@ -1,7 +1,5 @@
 """Finding a secret where it stands as plain text, so that no answer shows it."""
 
-from __future__ import annotations
-
 import contextlib
 import re
 from collections.abc import Collection, Iterator

@@ -1,7 +1,5 @@
 """Searches among many texts, at a cost that does not grow with their number."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 

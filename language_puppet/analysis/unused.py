@@ -1,7 +1,5 @@
 """Code and data that no node of a fleet reached."""
 
-from __future__ import annotations
-
 import glob
 import json
 import posixpath

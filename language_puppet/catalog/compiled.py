@@ -1,10 +1,9 @@
 """What a compile gives."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
+lazy import uuid
 
 from language_puppet.catalog.resource import LinkInformation, Resource, RIdentifier
 from language_puppet.errors import PuppetError
@@ -63,8 +62,6 @@ class Compiled(NamedTuple):
 
     def to_data(self) -> dict[str, Any]:
         """The JSON that Puppet Server sends an agent. `version` and `catalog_uuid` depend only on the node's name."""
-        import uuid
-
         catalog, container = self.catalog, lru_cache(16)(str)
         with working_room():
             return {

@@ -1,7 +1,5 @@
 """What the compiler knows of a resource type: its attributes, and how a title names a resource."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from typing import Any

@@ -1,15 +1,12 @@
 """Typed queries on a store, and their form in PuppetDB's own language."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NewType, TypeVar
+from typing import Any, ClassVar, NewType
 
 FactField = NewType("FactField", tuple[str, ...])
 NodeField = NewType("NodeField", tuple[str, ...])
 ResourceField = NewType("ResourceField", tuple[str, ...])
-Field = TypeVar("Field", FactField, NodeField, ResourceField)
 
 FName, FValue, FCertname = (FactField((name,)) for name in ("name", "value", "certname"))
 NName = NodeField(("certname",))
@@ -26,14 +23,14 @@ def RParameter(name: str) -> ResourceField:
     return ResourceField(("parameter", name))
 
 
-class Query(Generic[Field]):
+class Query[Field: (FactField, NodeField, ResourceField)]:
     def to_data(self) -> list[Any]:
         """A condition in PuppetDB's AST."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
-class _Comparison(Query[Field]):
+class _Comparison[Field: (FactField, NodeField, ResourceField)](Query[Field]):
     operator: ClassVar[str]
     field: Field
     value: Any
@@ -44,34 +41,34 @@ class _Comparison(Query[Field]):
         return [self.operator, self.field[0] if len(self.field) == 1 else list(self.field), self.value]
 
 
-class QEqual(_Comparison[Field]):
+class QEqual[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     operator = "="
 
 
-class QG(_Comparison[Field]):
+class QG[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     operator = ">"
 
 
-class QL(_Comparison[Field]):
+class QL[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     operator = "<"
 
 
-class QGE(_Comparison[Field]):
+class QGE[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     operator = ">="
 
 
-class QLE(_Comparison[Field]):
+class QLE[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     operator = "<="
 
 
-class QMatch(_Comparison[Field]):
+class QMatch[Field: (FactField, NodeField, ResourceField)](_Comparison[Field]):
     """The value is a regular expression."""
 
     operator = "~"
 
 
 @dataclass(frozen=True)
-class QAnd(Query[Field]):
+class QAnd[Field: (FactField, NodeField, ResourceField)](Query[Field]):
     queries: Sequence[Query[Field]]
 
     def to_data(self) -> list[Any]:
@@ -79,7 +76,7 @@ class QAnd(Query[Field]):
 
 
 @dataclass(frozen=True)
-class QOr(Query[Field]):
+class QOr[Field: (FactField, NodeField, ResourceField)](Query[Field]):
     queries: Sequence[Query[Field]]
 
     def to_data(self) -> list[Any]:
@@ -87,7 +84,7 @@ class QOr(Query[Field]):
 
 
 @dataclass(frozen=True)
-class QNot(Query[Field]):
+class QNot[Field: (FactField, NodeField, ResourceField)](Query[Field]):
     query: Query[Field]
 
     def to_data(self) -> list[Any]:

@@ -1,7 +1,5 @@
 """A resource, its name, and its links to others."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from enum import Enum

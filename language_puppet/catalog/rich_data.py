@@ -1,7 +1,5 @@
 """Values as the JSON of a catalog holds them."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

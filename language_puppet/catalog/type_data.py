@@ -1,7 +1,5 @@
 """A data type as the value of an attribute: the JSON holds the fields of Puppet's own object for it."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

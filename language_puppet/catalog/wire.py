@@ -1,7 +1,5 @@
 """A catalog as PuppetDB is sent it: plain JSON, with no secrets."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from language_puppet.binary_text import BinaryText

@@ -1,7 +1,5 @@
 """The `language-puppet` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
-from __future__ import annotations
-
 import gc
 import os
 import signal

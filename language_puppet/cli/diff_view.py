@@ -1,7 +1,5 @@
 """Changes between catalogs, for people: as text, and as Markdown."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby

@@ -1,12 +1,11 @@
 """What the commands that take a fleet share."""
 
-from __future__ import annotations
-
 import gc
 import signal
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import logging
 
 import click
 
@@ -14,12 +13,10 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.options import FOLDER, Options, exiting, together
 from language_puppet.cli.report import counted, exit_status, listed, show_error
 from language_puppet.errors import PuppetError
-
-if TYPE_CHECKING:
-    from language_puppet.compiler import Compiler
-    from language_puppet.fleet import FleetReport
-    from language_puppet.fleet.nodes import Nodes
-    from language_puppet.fleet.worker import Examiner
+lazy from language_puppet.compiler import Compiler
+lazy from language_puppet.fleet import FactsFolder, FleetReport, StoredNodes, compile_fleet
+lazy from language_puppet.fleet.nodes import Nodes
+lazy from language_puppet.fleet.worker import Examiner
 
 _LINES_A_ROUND = 10
 
@@ -34,8 +31,6 @@ fleet_options = together(
 
 def nodes_from(compiler: Compiler, options: Options) -> Nodes:
     """The one that `--node` names, those of `--facts-dir`, or those of the store."""
-    from language_puppet.fleet import FactsFolder, StoredNodes
-
     if options.get("facts") and (options["facts_dir"] or not options["node"]):
         raise click.UsageError("--facts goes with --node, and without --facts-dir")
     if options.get("node") and not options["facts_dir"]:
@@ -66,8 +61,6 @@ def fleet_keywords(options: Options) -> Options:
 
 def _dask_client(address: str) -> Any:
     """It is closed when the command ends."""
-    import logging
-
     try:
         from distributed import Client
 
@@ -158,8 +151,6 @@ def examine_nodes(
         with exiting(unanswered):
             consume(node, examine(compiler, reader, run))
         return None
-    from language_puppet.fleet import compile_fleet
-
     nodes = nodes_from(compiler, options)
     keywords = {"examine": examine, "consume": consume, "only": node, **fleet_keywords(options), **more}
     return narrowed(shared.finished(compile_fleet(compiler, nodes, **keywords)), node)

@@ -1,35 +1,32 @@
 """The options that commands share, and the compiler, store and nodes that they stand for."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial, reduce
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
+lazy import json
 
 import click
+lazy from returns.result import Result
 
 from language_puppet.cli.report import exit_status, harmless, show_error, show_log
 from language_puppet.errors import PuppetError
+lazy from language_puppet.compiler import Compiler
+lazy from language_puppet.environment.facts import Classification, NodeData, classify, read_facts
+lazy from language_puppet.environment.parts import SHIPPED_MODULES
+lazy from language_puppet.fleet.nodes import stored_node
+lazy from language_puppet.interpreter.monad import Run, answer
+lazy from language_puppet.puppetdb import PuppetDBAPI, open_store
 
-if TYPE_CHECKING:
-    from returns.result import Result
-
-    from language_puppet.compiler import Compiler
-    from language_puppet.environment.facts import NodeData
-    from language_puppet.interpreter.monad import Run
-    from language_puppet.puppetdb import PuppetDBAPI
-
-T = TypeVar("T")
 Options = dict[str, Any]
 FILE = click.Path(exists=True, dir_okay=False)
 FOLDER = click.Path(exists=True, file_okay=False)
 
 
-def together(*decorators: Any) -> Callable[[T], T]:
+def together[T](*decorators: Any) -> Callable[[T], T]:
     return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
 
 
@@ -51,7 +48,7 @@ def _folders(_context: click.Context, _option: click.Parameter, given: str | Non
     return None if given is None else [each for each in given.split(os.pathsep) if each]
 
 
-def format_option(*choices: str, **more: Any) -> Callable[[T], T]:
+def format_option[T](*choices: str, **more: Any) -> Callable[[T], T]:
     kind = click.Choice(choices)
     return together(click.option("--format", "form", type=kind, default=choices[0], show_default=True, **more))
 
@@ -90,7 +87,7 @@ environment_options = together(
 )
 
 
-def node_options(required: bool = True) -> Callable[[T], T]:
+def node_options[T](required: bool = True) -> Callable[[T], T]:
     return together(
         click.option("--node", required=required, help="The node's certificate name."),
         click.option("--facts", type=FILE, help="Its facts, as JSON or YAML. Without it, those in the store."),
@@ -111,8 +108,6 @@ def store_from(options: Options, create: bool = False) -> PuppetDBAPI | None:
     """It is closed when the command ends. One that cannot be read is an error at once."""
     if not options.get("store"):
         return None
-    from language_puppet.puppetdb import open_store
-
     connection = {name: options[f"store_{name}"] for name in ("ca", "cert", "key", "timeout")}
     with exiting():
         store = click.get_current_context().with_resource(open_store(options["store"], create, **connection))
@@ -122,9 +117,6 @@ def store_from(options: Options, create: bool = False) -> PuppetDBAPI | None:
 
 def compiler_from(directory: str, options: Options, **more: Any) -> Compiler:
     """It is closed when the command ends. `more` are further keywords of `Compiler`."""
-    from language_puppet.compiler import Compiler
-    from language_puppet.environment.parts import SHIPPED_MODULES
-
     more["modules"] = SHIPPED_MODULES | more.get("modules", {})
     if options.get("commit") and not options.get("store"):
         raise click.UsageError("--commit needs --store")
@@ -149,31 +141,23 @@ def compiler_from(directory: str, options: Options, **more: Any) -> Compiler:
 
 
 def node_from(compiler: Compiler, options: Options) -> NodeData:
-    from language_puppet.environment.facts import Classification, NodeData, classify, read_facts
-
     with exiting(2):
         if options["facts"] or not options["store"]:
             data = NodeData(read_facts(options["facts"]) if options["facts"] else {})
         else:
-            from language_puppet.fleet.nodes import stored_node
-
             data = stored_node(compiler.store, options["node"]) or NodeData({})
         classification = classify(options["enc"], options["node"]) if options["enc"] else Classification()
     return data._replace(**classification._asdict())
 
 
-def finished(result: Result[T, PuppetError]) -> T:
+def finished[T](result: Result[T, PuppetError]) -> T:
     """For a result whose failure is not the Puppet code's."""
-    from language_puppet.interpreter.monad import answer
-
     with exiting(2):
         return answer(result)
 
 
-def outcome(run: Run[T]) -> T:
+def outcome[T](run: Run[T]) -> T:
     """Shows the log, and ends the command if the run failed."""
-    from language_puppet.interpreter.monad import answer
-
     for entry in run.logs:
         show_log(entry)
     with exiting():
@@ -182,8 +166,6 @@ def outcome(run: Run[T]) -> T:
 
 def show_json(data: Any) -> None:
     """JSON has no infinite number, so one is written as text."""
-    import json
-
     dumps = partial(json.dumps, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     try:
         text = dumps(data, allow_nan=False)

@@ -1,7 +1,5 @@
 """Whether a file is a manifest, a template or a plan."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable

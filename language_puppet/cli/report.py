@@ -1,18 +1,13 @@
 """Errors and log entries, for people."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import click
 
 from language_puppet.errors import Position, PuppetError
-
-if TYPE_CHECKING:
-    from language_puppet.interpreter.state import LogEntry
+lazy from language_puppet.interpreter.state import LogEntry
 
 _LABELS = {
     "syntax": "syntax error",
@@ -54,7 +49,7 @@ def _excerpt(position: Position) -> list[str]:
     try:
         with open(position.file, encoding="utf-8", errors="replace", newline="\n") as file:
             line = file.read().split("\n")[position.line - 1].rstrip("\r")
-    except (OSError, IndexError):
+    except OSError, IndexError:
         return []
     if not position.line or not position.file.endswith((".pp", ".epp", ".erb", "hiera.yaml")):
         return []

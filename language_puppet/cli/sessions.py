@@ -1,18 +1,14 @@
 """What `eval`, `repl` and `trace` share."""
 
-from __future__ import annotations
-
 import contextlib
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+lazy import tempfile
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.limits import too_deep, working_room
-
-if TYPE_CHECKING:
-    from language_puppet.research import Session
+lazy from language_puppet.research.session import Session
 
 session_options = shared.together(
     click.option("-d", "--directory", type=shared.FOLDER, help="The environment, for its modules and its data."),
@@ -33,10 +29,6 @@ def room_to_print() -> Iterator[None]:
 
 
 def session_from(options: shared.Options) -> Session:
-    import tempfile
-
-    from language_puppet.research.session import Session
-
     directory = options["directory"] or click.get_current_context().with_resource(tempfile.TemporaryDirectory())
     compiler = shared.compiler_from(directory, options)
     node = options["node"] or "localhost"

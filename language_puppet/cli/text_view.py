@@ -1,7 +1,5 @@
 """A catalog as Puppet code, for people. Sensitive values stay hidden."""
 
-from __future__ import annotations
-
 import click
 
 from language_puppet.catalog.resource import Resource

@@ -1,7 +1,5 @@
 """What is slow to work out from a file's content, kept on disk between processes."""
 
-from __future__ import annotations
-
 import contextlib
 import hashlib
 import os
@@ -10,11 +8,10 @@ import sys
 import zlib
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from language_puppet.version import VERSION
 
-T = TypeVar("T")
 _MOST_BYTES = 256 * 2**20
 _CHECKED_EVERY = 256  # writes, on average
 
@@ -46,7 +43,7 @@ class DiskCache:
                 status = os.stat(self._folder)
                 self._is_usable = status.st_uid == os.getuid() and not status.st_mode & 0o077
 
-    def remembered(
+    def remembered[T](
         self,
         key: tuple[Any, ...],
         content: bytes,

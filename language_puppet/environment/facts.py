@@ -1,7 +1,5 @@
 """Files of facts, and what an external node classifier says."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -12,6 +10,7 @@ from language_puppet.errors import Position, PuppetError
 from language_puppet.hiera.formats import read_json
 from language_puppet.values.model import ARRAY, EMPTY_HASH, VECTOR, Hash, Value, from_python, mapped_hash
 from language_puppet.values.text import ruby_text
+lazy from language_puppet.hiera.yaml_reader import read_yaml
 
 
 class Classification(NamedTuple):
@@ -52,8 +51,6 @@ def _parsed(text: str | None, path: str, use: Literal["facts", "classifier"]) ->
         text.lstrip().startswith("{") and not path.lower().endswith((".yaml", ".yml"))
     ):
         return read_json(text, path)
-    from language_puppet.hiera.yaml_reader import read_yaml
-
     return read_yaml(text, path, use).value
 
 

@@ -1,7 +1,5 @@
 """Facts from somewhere other than a file. Each is a mapping, and serves wherever facts are taken."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from collections.abc import Mapping

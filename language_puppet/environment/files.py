@@ -1,7 +1,5 @@
 """Files on disk, or in memory."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re
@@ -25,7 +23,7 @@ class DiskFiles:
         try:
             with open(encode(path), "rb") as file:
                 return file.read()
-        except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        except FileNotFoundError, NotADirectoryError, IsADirectoryError:
             return None
         except (OSError, ValueError) as fault:
             raise PuppetError(
@@ -39,7 +37,7 @@ class DiskFiles:
         """The names in a folder, sorted; None if it is no folder."""
         try:
             return sorted(map(decode, os.listdir(encode(folder))))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
 
     def is_folder(self, path: str) -> bool:

@@ -1,7 +1,5 @@
 """Finds a function by name: in the main manifest, among the core's, or in a module's Puppet or Ruby files."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 

@@ -1,20 +1,15 @@
 """Answers that are worked out once."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from returns.result import Failure, Result, Success
 
 from language_puppet.errors import PuppetError
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def kept(load: Callable[P, T], most: int | None = None) -> Callable[P, Result[T, PuppetError]]:
+def kept[**P, T](load: Callable[P, T], most: int | None = None) -> Callable[P, Result[T, PuppetError]]:
     """`load`, asked once for each name, with its failure as a value."""
 
     def attempt(*arguments: Any) -> Result[T, PuppetError]:

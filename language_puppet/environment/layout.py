@@ -1,7 +1,5 @@
 """Where an environment keeps its manifests and modules, and the settings that it is compiled under."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Mapping, Sequence

@@ -3,8 +3,6 @@
 Looking for one of those types reads more files, and so on. A name is sound only if all that it leads to is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 
 from language_puppet.environment.manifests import Manifests

@@ -1,7 +1,5 @@
 """Finds code and data by name, as Puppet's autoloader does. An answer never depends on what was asked before."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -30,6 +28,7 @@ from language_puppet.pcore.unions import Named
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
 from language_puppet.values.model import decode, encode
+lazy from language_puppet import syntax
 
 
 class RubyCode(Protocol):
@@ -80,8 +79,6 @@ class Loader:
 
     def _parse(self, path: str, data: bytes, parser: str = "parse_manifest") -> tuple[Any, Source]:
         def parse() -> Any:
-            from language_puppet import syntax
-
             return getattr(syntax, parser)(source.text, path, strict)
 
         source, strict = Source(path, decode(data)), self.layout.settings.strict == "error"

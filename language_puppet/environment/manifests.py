@@ -1,7 +1,5 @@
 """The definitions in an environment's `.pp` files, and which files Puppet reads for a name."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any

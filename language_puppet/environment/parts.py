@@ -1,7 +1,5 @@
 """Putting the caller's own parts into a reader."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Mapping
 from typing import Any

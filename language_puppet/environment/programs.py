@@ -1,9 +1,8 @@
 """Running another program: a generator, or a node classifier."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
+lazy import subprocess
 
 from language_puppet.errors import PuppetError
 from language_puppet.values.model import decode
@@ -11,8 +10,6 @@ from language_puppet.values.model import decode
 
 def run_program(command: Sequence[str], with_errors: bool = True, seconds: float = 60) -> str:
     """What it prints. It runs in its own folder, and without a shell."""
-    import subprocess
-
     try:
         errors = subprocess.STDOUT if with_errors else subprocess.PIPE
         done = subprocess.run(

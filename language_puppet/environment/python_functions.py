@@ -1,10 +1,10 @@
 """Functions written in Python, Hiera backends among them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+lazy import inspect
+lazy from annotationlib import Format
 
 from language_puppet.catalog.compiled import FinalCatalog
 from language_puppet.errors import PuppetError
@@ -21,8 +21,7 @@ from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import parse_type
 from language_puppet.syntax.source import Source
 from language_puppet.values.model import ABSENT, Hash, Value, from_python
-
-F = TypeVar("F", bound=Callable[..., Any])
+lazy from language_puppet.syntax.parser import parse_manifest
 
 
 class Context:
@@ -102,7 +101,9 @@ class _Declaration(NamedTuple):
     returns: str | None = None
 
 
-def puppet_function(signature: str | None = None, returns: str | None = None) -> Callable[[F], F]:
+def puppet_function[F: Callable[..., Any]](
+    signature: str | None = None, returns: str | None = None
+) -> Callable[[F], F]:
     """Gives a Python function parameters and a result in Puppet's syntax, which are checked on each call.
 
     It is passed a `Context` and a `Block` if it has the keyword-only parameters `context` and `block`.
@@ -119,8 +120,6 @@ def puppet_function(signature: str | None = None, returns: str | None = None) ->
 @cache
 def _binder(name: str, signature: str) -> tuple[Any, Source]:
     """A function in Puppet with these parameters, which gives their values."""
-    from language_puppet.syntax.parser import parse_manifest
-
     source = Source(f"<the signature of {name}>", f"function f({signature}\n) {{ }}")
     header: Any = parse_manifest(source.text, source.file).body[0]
     values = ", ".join(f"{'*' * each.captures_rest}${each.name}" for each in header.parameters)
@@ -154,7 +153,7 @@ class PythonFunction(Function):
             value = from_python(
                 self._function(*given, **{key: offered[key] for key in offered if key in self._keywords})
             )
-        except (Abort, Jump, PuppetError, RecursionError):
+        except Abort, Jump, PuppetError, RecursionError:
             raise
         except Exception as fault:
             raise PuppetError(f"{self._name}() failed: {fault!r}") from fault
@@ -168,9 +167,7 @@ class PythonFunction(Function):
 
 
 def _parameters(function: Callable[..., Any]) -> Any:
-    import inspect
-
     try:
-        return inspect.signature(function).parameters.values()
+        return inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values()
     except ValueError:  # some functions written in C do not tell
         return ()

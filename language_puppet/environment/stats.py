@@ -1,13 +1,9 @@
 """Counts and times, over the life of a compiler."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any, NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NamedTuple
 
 
 class Measure(NamedTuple):
@@ -30,7 +26,7 @@ class Stats:
         self._sums: dict[tuple[str, str], list[float]] = defaultdict(lambda: [0, 0])
         self._inside = 0.0
 
-    def timed(self, group: str, name: str, work: Callable[..., T], *arguments: Any) -> T:
+    def timed[T](self, group: str, name: str, work: Callable[..., T], *arguments: Any) -> T:
         before, started = self._inside, perf_counter()
         try:
             return work(*arguments)

@@ -1,7 +1,5 @@
 """Finds a data type by name: built in, a resource type, an alias, a member of a set of types, or written in Ruby."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from language_puppet.environment.manifests import Manifests
@@ -13,6 +11,7 @@ from language_puppet.pcore.objects import TypeSet
 from language_puppet.pcore.references import ResourceType
 from language_puppet.pcore.unions import Named
 from language_puppet.syntax import ast
+lazy from language_puppet.pcore.object_definitions import named_type
 
 _INTERNAL_NAMES = ("pcore", "annotation", "rubymethod", "typealias")
 _INTERNAL_NAMESPACES = ("pcore::", "puppet::resource::", "puppet::ast::")
@@ -63,8 +62,6 @@ class TypeLoader:
     def _written_in_puppet(self, definition: Definition | None) -> Named | None:
         if not definition:
             return None
-        from language_puppet.pcore.object_definitions import named_type
-
         assert isinstance(definition.node, ast.TypeAlias)
         return named_type(definition.node.name, definition.node.type, self.resolve)
 

@@ -1,16 +1,12 @@
 """An event loop on a thread of its own, for which the interpreter's threads wait."""
 
-from __future__ import annotations
-
 import asyncio
 import gc
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Background:
@@ -30,7 +26,7 @@ class Background:
         self._thread.join()
         self._loop.close()
 
-    def wait(self, work: Callable[[], Awaitable[T]]) -> T:
+    def wait[T](self, work: Callable[[], Awaitable[T]]) -> T:
         """On Ctrl-C, it waits for the work to clean up after itself."""
         with self._giving_way():
             future = asyncio.run_coroutine_threadsafe(self._tracked(work), self._loop)
@@ -41,7 +37,7 @@ class Background:
                     self._cancel()
                 gc.collect(0)  # the collector is off while the interpreter runs, and tasks leave cycles
 
-    async def _tracked(self, work: Callable[[], Awaitable[T]]) -> T:
+    async def _tracked[T](self, work: Callable[[], Awaitable[T]]) -> T:
         if self._is_stopping:
             raise asyncio.CancelledError
         self._tasks.add(task := asyncio.current_task())
@@ -56,7 +52,7 @@ class Background:
 
         asyncio.run_coroutine_threadsafe(cancel(), self._loop).result()
 
-    def side_by_side(self, works: Sequence[Callable[[], T]], most: int) -> Sequence[T]:
+    def side_by_side[T](self, works: Sequence[Callable[[], T]], most: int) -> Sequence[T]:
         def in_turn(work: Callable[[], T]) -> T:
             with self._turn:
                 self._own.has_turn = True

@@ -1,17 +1,14 @@
 """What the executors share."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Self, TypeVar
+from typing import Self
 
 from language_puppet.executors.inventory import InventorySource, read_inventory
 from language_puppet.functions.plans.executor import Event, Finished, Job, concealed, secrets_in
 from language_puppet.values.model import Hash
 
-T = TypeVar("T")
 Progress = Callable[[Event], None]
 
 
@@ -36,7 +33,7 @@ class Executor:
     def now(self) -> int:
         return time.time_ns()
 
-    def side_by_side(self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
+    def side_by_side[T](self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
         return [work() for work in works]
 
     def undisturbed(self) -> AbstractContextManager[None]:

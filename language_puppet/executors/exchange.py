@@ -1,7 +1,5 @@
 """Talking to the shell that runs one job, wherever it is."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Bolt's `inventory.yaml`."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 from collections.abc import Mapping

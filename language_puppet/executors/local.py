@@ -1,7 +1,5 @@
 """Doing jobs for real, on this machine."""
 
-from __future__ import annotations
-
 import asyncio
 import io
 import os
@@ -13,7 +11,6 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.executors.background import Background
@@ -26,7 +23,6 @@ from language_puppet.executors.shell import Packer, command_line, sudo_user
 from language_puppet.functions.plans.executor import Job, Project, failed
 from language_puppet.values.model import EMPTY_HASH, Hash, encode
 
-T = TypeVar("T")
 _EXCEPTION = "puppetlabs.tasks/exception-error"
 
 
@@ -60,7 +56,7 @@ class LocalExecutor(Executor):
     def sleep(self, seconds: float) -> None:
         self._background.wait(lambda: asyncio.sleep(seconds))
 
-    def side_by_side(self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
+    def side_by_side[T](self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
         return self._background.side_by_side(works, self.concurrency)
 
     def undisturbed(self) -> AbstractContextManager[None]:

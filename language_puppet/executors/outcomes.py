@@ -1,7 +1,5 @@
 """From what a program printed to the value of its result."""
 
-from __future__ import annotations
-
 import json
 import posixpath
 import re
@@ -72,7 +70,7 @@ def _json_hash(text: str) -> Any:
         data = json.loads(text, parse_constant=int)
         json.dumps(data, ensure_ascii=False).encode()  # refuses half a surrogate pair
         return from_python(data) if isinstance(data, dict) else None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -1,7 +1,5 @@
 """An executor that does nothing: it records the jobs, and answers as it was told to."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

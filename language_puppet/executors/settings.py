@@ -1,7 +1,5 @@
 """Which of Bolt's transports, and which of their settings, we have."""
 
-from __future__ import annotations
-
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.plans.inventory import TargetInfo
 from language_puppet.pcore.names import parse_type

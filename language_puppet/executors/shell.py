@@ -4,8 +4,6 @@ Both travel on standard input, so that nothing of a job is in a command line. Th
 ends, on a time-out, Ctrl-C or a lost connection, the script stops the job and removes its folder.
 """
 
-from __future__ import annotations
-
 import gzip
 import json
 import os

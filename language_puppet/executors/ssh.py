@@ -1,7 +1,5 @@
 """Doing jobs over SSH."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import random
@@ -12,7 +10,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import asyncssh
+lazy from asyncssh import SSHClientConnection, SSHClientProcess
 
 from language_puppet.executors.exchange import Shell
 from language_puppet.executors.inventory import InventorySource
@@ -21,9 +22,6 @@ from language_puppet.executors.outcomes import connect_fault
 from language_puppet.executors.shell import command_line, sudo_user
 from language_puppet.functions.plans.executor import Job
 from language_puppet.values.model import Hash
-
-if TYPE_CHECKING:
-    from asyncssh import SSHClientConnection, SSHClientProcess
 
 _AT_ONCE = 8  # by default sshd allows ten logins under way (MaxStartups), and ten sessions in each (MaxSessions)
 _RETRIES = 5
@@ -72,8 +70,6 @@ class SshExecutor(LocalExecutor):
 
     async def _start(self, key: _Key, connection: SSHClientConnection, line: str) -> SSHClientProcess[bytes]:
         """A refused session has run nothing. The server may be full, and it frees a place a little after a job ends."""
-        import asyncssh
-
         retries_left = _RETRIES
         while True:
             ended = self._ended[key]
@@ -104,8 +100,6 @@ class SshExecutor(LocalExecutor):
                 self._connections.pop(key).close()
 
     async def _connect(self, options: Hash) -> SSHClientConnection:
-        import asyncssh
-
         host, user = options.get("host") or "", options.get("user") or ""
         # The user's SSH configuration may put both into a command.
         if not re.fullmatch(r"[\w:][\w.:%-]*", host) or not re.fullmatch(r"(\w[\w.@\\-]*)?", user):
@@ -157,6 +151,4 @@ async def _close(connection: SSHClientConnection, seconds: float) -> None:
 
 
 def _load_key(key: str | Hash) -> Any:
-    import asyncssh
-
     return asyncssh.load_keypairs(key if isinstance(key, str) else asyncssh.import_private_key(key["key-data"]))

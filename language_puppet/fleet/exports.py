@@ -1,7 +1,5 @@
 """The exports of one type, packed small, and searched without unpacking most of them."""
 
-from __future__ import annotations
-
 import pickle
 import zlib
 from collections import defaultdict

@@ -1,7 +1,5 @@
 """Where the nodes of a fleet come from. Their facts are read only when they are needed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from typing import Any

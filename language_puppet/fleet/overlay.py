@@ -1,7 +1,5 @@
 """A store as it would be with the catalogs of a run in it, while the store itself stays as it is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, cached_property, lru_cache
 from typing import Any

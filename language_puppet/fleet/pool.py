@@ -1,7 +1,5 @@
 """Tasks on an executor: a few at a time, and on through the death of a worker."""
 
-from __future__ import annotations
-
 import os
 from collections import deque
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Worker processes on this machine."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import multiprocessing
@@ -59,7 +57,7 @@ class LocalProcesses(ThreadPoolExecutor):
         try:
             pipe.send(task)
             value, fault = pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             home = self._dead
             raise BrokenExecutor("a worker has died") from None
         finally:

@@ -1,7 +1,5 @@
 """What compiles ask of the store. A worker needs no store: it is sent answers, and reports what it was asked."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import pickle

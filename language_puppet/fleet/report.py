@@ -1,10 +1,9 @@
 """How a fleet's run went."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from typing import Any, NamedTuple
+lazy from xml.etree.ElementTree import Element, SubElement, tostring
 
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.state import LogEntry
@@ -67,8 +66,6 @@ class FleetReport(NamedTuple):
         }
 
     def to_junit(self) -> str:
-        from xml.etree.ElementTree import Element, SubElement, tostring
-
         def legal(text: str) -> str:
             return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
 

@@ -3,8 +3,6 @@
 Every compile of a round sees the store as the round before left it, so no result depends on order or on timing.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 import pickle

@@ -1,7 +1,5 @@
 """One compile of one node, wherever an executor runs it."""
 
-from __future__ import annotations
-
 import json
 import os
 import pickle

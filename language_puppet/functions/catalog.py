@@ -1,7 +1,5 @@
 """Functions that declare classes and resources, or ask about them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Functions on arrays and hashes."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Functions that steer evaluation, log, or work on types."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Digests, and the random numbers that are seeded by them."""
 
-from __future__ import annotations
-
 import hashlib
 import random
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Functions that read modules' files and render templates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from functools import partial

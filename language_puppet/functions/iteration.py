@@ -1,7 +1,5 @@
 """Functions that call a lambda for each element."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """`lookup`, and the older `hiera` functions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Functions on numbers, versions and times."""
 
-from __future__ import annotations
-
 import math
 import re
 
@@ -12,6 +10,7 @@ from language_puppet.values.comparison import compare, sign
 from language_puppet.values.model import Value
 from language_puppet.values.numbers import strict_float, whole
 from language_puppet.values.times import Timestamp
+lazy from language_puppet.values.calendar import strftime
 
 pure("abs", "Numeric")(abs)
 pure("round", "Numeric")(lambda number: whole(number + (0.5 if number > 0 else -0.5)))
@@ -57,8 +56,6 @@ pure("strftime", "Timespan", "String")(lambda span, template: span.format(templa
 
 @pure("strftime", "Timestamp", "String", "String?")
 def _strftime(time: Timestamp, template: str, zone: str | None = None) -> str:
-    from language_puppet.values.calendar import strftime
-
     return strftime(time.nanoseconds, template, zone)
 
 

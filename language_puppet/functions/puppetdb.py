@@ -1,7 +1,5 @@
 """Asking the store."""
 
-from __future__ import annotations
-
 from language_puppet.catalog.wire import stringified
 from language_puppet.functions.registry import monadic
 from language_puppet.interpreter.monad import InterpreterMonad, answer, ask

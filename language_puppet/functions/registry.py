@@ -1,7 +1,5 @@
 """The one table of core functions."""
 
-from __future__ import annotations
-
 from language_puppet.interpreter.dispatch import Registry
 from language_puppet.interpreter.resources import as_attribute
 from language_puppet.interpreter.state import LOG_LEVELS

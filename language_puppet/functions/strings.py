@@ -1,7 +1,5 @@
 """Functions on strings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial
@@ -22,6 +20,7 @@ from language_puppet.regexp import Regexp, escape
 from language_puppet.values import patterns, text
 from language_puppet.values.model import ARRAY, NUMBER, Hash, Sensitive, Value, flatten
 from language_puppet.values.sprintf import sprintf
+lazy from language_puppet.values.scanf import scanf
 
 
 def _keeping_mark(change: Callable[[str], str]) -> Callable[[str], str]:
@@ -117,8 +116,6 @@ def _sprintf(*arguments: Any) -> str:
 
 @monadic("scanf", "String", "String", block="*?")
 def _scanf(call: Call, subject: str, template: str) -> InterpreterMonad[Value]:
-    from language_puppet.values.scanf import scanf
-
     return passed_on(call, scanf(subject, template))
 
 

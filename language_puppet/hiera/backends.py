@@ -1,7 +1,5 @@
 """Asking one place for one key, and the context that a backend function is given."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
@@ -34,6 +32,7 @@ from language_puppet.pcore.mismatch import asserted
 from language_puppet.pcore.names import built_in_type
 from language_puppet.pcore.objects import ObjectValue
 from language_puppet.values.model import ABSENT, EMPTY_HASH, Hash, Value, decode
+lazy from language_puppet.hiera.eyaml import decrypted
 
 
 class NotFound(Jump):
@@ -87,8 +86,6 @@ def value_at(
         if not RICH_DATA.accepts(value) if place.faulty is None else key in place.faulty:
             raise PuppetError(faulty_value(key))
         if place.level.function == "eyaml_lookup_key":
-            from language_puppet.hiera.eyaml import decrypted
-
             return interpolator.value(state, decrypted(reader, value, place.options))
         return (copied(value), state) if key in place.plain else interpolator.value(state, value)
     except FAULTS as fault:

@@ -1,7 +1,5 @@
 """hiera.yaml."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from typing import Literal

@@ -1,7 +1,5 @@
 """Every place in which a key could be, whether or not a lookup gets that far."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 

@@ -1,11 +1,13 @@
 """Values encrypted by hiera-eyaml, with PKCS7."""
 
-from __future__ import annotations
-
 import base64
 import re
 from functools import lru_cache
 from typing import Any
+lazy import hashlib
+
+lazy from cryptography.hazmat.primitives.serialization import load_pem_private_key
+lazy from cryptography.x509 import load_pem_x509_certificate
 
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.interpreter.reader import InterpreterReader
@@ -29,8 +31,6 @@ def _plain_text(reader: InterpreterReader, method: str, encrypted: str, options:
     paths = [options.get(f"pkcs7_{half}_key", f"./keys/{half}_key.pkcs7.pem") for half in ("public", "private")]
     keys = [reader.files.read(path) for path in paths]
     if reader.settings.values.get("eyaml_placeholder") and (method != "PKCS7" or None in keys):
-        import hashlib
-
         return f"<encrypted {hashlib.sha256(''.join(encrypted.split()).encode()).hexdigest()[:12]}>"
     if method != "PKCS7" or any(name.endswith("_env_var") for name in options):
         raise unsupported(f"eyaml with {method if method != 'PKCS7' else 'keys in environment variables'}")
@@ -50,7 +50,4 @@ def _plain_text(reader: InterpreterReader, method: str, encrypted: str, options:
 
 @lru_cache(maxsize=8)
 def _loaded(public: bytes, private: bytes) -> tuple[Any, Any]:
-    from cryptography.hazmat.primitives.serialization import load_pem_private_key
-    from cryptography.x509 import load_pem_x509_certificate
-
     return load_pem_x509_certificate(public), load_pem_private_key(private, None)

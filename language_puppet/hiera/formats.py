@@ -1,7 +1,5 @@
 """The data files of Hiera's own backends."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import re
@@ -12,6 +10,7 @@ from language_puppet.hiera.hocon import read_hocon
 from language_puppet.hiera.interpolation import has_interpolation
 from language_puppet.pcore.inference import RICH_DATA
 from language_puppet.values.model import Hash, Value, from_python
+lazy from language_puppet.hiera.yaml_reader import read_yaml
 
 FORMATS = {"yaml_data": "yaml", "json_data": "json", "hocon_data": "hocon", "eyaml_lookup_key": "yaml"}
 
@@ -31,8 +30,6 @@ class DataFile(NamedTuple):
 def read_data(text: str, file: str, form: str) -> DataFile:
     clean = text.removeprefix("\ufeff")
     if form == "yaml":
-        from language_puppet.hiera.yaml_reader import read_yaml
-
         value, lines = read_yaml(clean, file)
     else:
         value = read_json(clean, file) if form == "json" else read_hocon(clean, file)

@@ -1,7 +1,5 @@
 """A hierarchy as it stands for one node: its paths interpolated, and its data files read."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Callable, Mapping
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """HOCON data as Ruby's library reads it: where objects are merged, the later one's keys come first."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

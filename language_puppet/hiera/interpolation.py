@@ -1,7 +1,5 @@
 """`%{...}` in Hiera's data and paths."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

@@ -1,7 +1,5 @@
 """Dotted keys, such as `users.0."first.name"`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from functools import lru_cache

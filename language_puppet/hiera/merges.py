@@ -1,7 +1,5 @@
 """How the values that several levels have for one key become one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cmp_to_key
 

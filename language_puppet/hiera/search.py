@@ -1,7 +1,5 @@
 """Looking a key up: in the global layer, the environment and the key's module, as its `lookup_options` say."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import repeat
 from operator import contains

@@ -1,7 +1,5 @@
 """YAML as Ruby's Psych reads it, which is neither YAML 1.1 nor 1.2. libyaml gives the events; the rules are here."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator
@@ -14,6 +12,7 @@ from language_puppet.binary_text import BinaryText
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.values.model import ARRAY, Hash, Symbol, Value
 from language_puppet.values.numbers import leading_float, leading_integer, strict_float, strict_integer
+lazy from language_puppet.pcore.conversion import lenient_base64
 
 _WORDS = {
     "": None,
@@ -156,8 +155,6 @@ class _Reader:
         if name in ("str", "ruby/string"):
             return text
         if name == "binary":
-            from language_puppet.pcore.conversion import lenient_base64
-
             return BinaryText.of(lenient_base64(text))
         if name.startswith("ruby/sym"):
             return Symbol(text)

@@ -1,7 +1,5 @@
 """`value[keys]`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`$name = value`, and `[$a, $b] = values`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.errors import Position, PuppetError

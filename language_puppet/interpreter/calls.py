@@ -1,7 +1,5 @@
 """Calling functions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

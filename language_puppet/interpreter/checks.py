@@ -1,7 +1,5 @@
 """The last checks of resources' attributes, once nothing can change them any more."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.catalog.native import PuppetTypeMethods

@@ -1,7 +1,5 @@
 """Declaring classes: `include`, `contain`, `require`, and as a resource."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from language_puppet import limits

@@ -1,7 +1,5 @@
 """Code with parameters: how they are bound, in lambdas and in functions written in Puppet."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

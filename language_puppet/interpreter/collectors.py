@@ -1,7 +1,5 @@
 """Collectors and `realize`. They are only noted where they stand, and search the catalog in rounds afterwards."""
 
-from __future__ import annotations
-
 from language_puppet.catalog.resource import RIdentifier
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.events import Collected, noted

@@ -1,7 +1,5 @@
 """`if`, `unless`, `case` and selectors. What their tests capture as `$0`, `$1`... is gone when they end."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Evaluating the body of a class, a node or an instance of a defined type."""
 
-from __future__ import annotations
-
 from functools import cache
 
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier

@@ -1,7 +1,5 @@
 """Declaring resources and their defaults. The body of a defined type waits in a queue."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from language_puppet.catalog.native import WRITTEN_IN_PUPPET, PuppetTypeMethods

@@ -1,7 +1,5 @@
 """The classes, defined types, nodes, functions and types that a parsed file defines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache

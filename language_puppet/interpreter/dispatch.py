@@ -1,10 +1,8 @@
 """A function with one or more signatures. Arguments are checked here, once, and never in the function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.interpreter.monad import Stepped
@@ -15,8 +13,6 @@ from language_puppet.pcore.names import Resolver, built_in_type, parse_type
 from language_puppet.pcore.signature import Signature, misfit
 from language_puppet.record import Record
 from language_puppet.values.model import Value
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class BlockRule(Record, frozen=True):
@@ -107,13 +103,15 @@ class Overloaded:
 class Registry(dict[str, Overloaded]):
     """Functions by name. The decorators take several names with spaces between, and then the parameters."""
 
-    def pure(self, names: str, *parameters: str) -> Callable[[F], F]:
+    def pure[F: Callable[..., Any]](self, names: str, *parameters: str) -> Callable[[F], F]:
         return self._adder(names, parameters, False, "")
 
-    def monadic(self, names: str, *parameters: str, block: str = "", returns: str | None = None) -> Callable[[F], F]:
+    def monadic[F: Callable[..., Any]](
+        self, names: str, *parameters: str, block: str = "", returns: str | None = None
+    ) -> Callable[[F], F]:
         return self._adder(names, parameters, True, block, returns)
 
-    def _adder(
+    def _adder[F: Callable[..., Any]](
         self, names: str, parameters: tuple[str, ...], is_monadic: bool, block: str, returns: str | None = None
     ) -> Callable[[F], F]:
         def add(body: F) -> F:

@@ -1,7 +1,5 @@
 """EPP templates: their arguments, their scope, and the text that they write."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.binary_text import joined

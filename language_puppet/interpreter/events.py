@@ -1,7 +1,5 @@
 """What a traced compile records. Without tracing, none of these is ever made."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from language_puppet.catalog.resource import Binding, Resource, RIdentifier

@@ -1,7 +1,5 @@
 """What `<<| |>>` takes from the store: the resources that other nodes have exported."""
 
-from __future__ import annotations
-
 from language_puppet.catalog import query as q
 from language_puppet.catalog.resource import Resource
 from language_puppet.catalog.wire import stringified

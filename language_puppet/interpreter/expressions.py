@@ -1,7 +1,5 @@
 """Literals, variables and `[]`."""
 
-from __future__ import annotations
-
 from language_puppet.binary_text import joined
 from language_puppet.catalog.resource import Binding
 from language_puppet.errors import PuppetError, did_you_mean

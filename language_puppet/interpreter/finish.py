@@ -1,7 +1,5 @@
 """From the last state to the catalog: inherited tags and metaparameters, containment, and resources as sent."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from functools import lru_cache
 from operator import itemgetter, or_

@@ -4,11 +4,9 @@ An action wraps one function, a *step*: `(reader, state) -> (value, state)`. The
 travels as an exception that carries the state reached, and so do `next`, `return` and `break`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple
 
 from returns.result import Failure, Result, Success
 
@@ -16,16 +14,11 @@ from language_puppet import limits
 from language_puppet.errors import Frame, Position, PuppetError
 from language_puppet.interpreter.state import InterpreterState, LogEntry, logged
 from language_puppet.values.model import Value
+lazy from language_puppet.interpreter.reader import InterpreterReader
 
-if TYPE_CHECKING:
-    from language_puppet.interpreter.reader import InterpreterReader
-
-A = TypeVar("A")
-B = TypeVar("B")
-P = ParamSpec("P")
 Stepped = tuple[Any, InterpreterState]
 Step = Callable[["InterpreterReader", InterpreterState], Stepped]
-Do = Generator[Step, Any, A]
+type Do[A] = Generator[Step, Any, A]
 
 
 class Abort(Exception):
@@ -74,7 +67,7 @@ def failure(fault: Exception, state: InterpreterState, position: Position | None
     return Abort(error.within(*frames) if frames else error, state)
 
 
-class Run(NamedTuple, Generic[A]):
+class Run[A](NamedTuple):
     """`state` is the last one reached, after a failure too."""
 
     result: Result[A, PuppetError]
@@ -82,7 +75,7 @@ class Run(NamedTuple, Generic[A]):
     logs: tuple[LogEntry, ...]
 
 
-class InterpreterMonad(Generic[A]):
+class InterpreterMonad[A]:
     __slots__ = ("step",)
 
     def __init__(self, step: Step) -> None:
@@ -93,10 +86,10 @@ class InterpreterMonad(Generic[A]):
         return (yield self.step)  # type: ignore[no-any-return]
 
     @staticmethod
-    def pure(value: B) -> InterpreterMonad[B]:
+    def pure[B](value: B) -> InterpreterMonad[B]:
         return InterpreterMonad(lambda _, state: (value, state))
 
-    def bind(self, then: Callable[[A], InterpreterMonad[B]]) -> InterpreterMonad[B]:
+    def bind[B](self, then: Callable[[A], InterpreterMonad[B]]) -> InterpreterMonad[B]:
         def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             value, state = self.step(reader, state)
             try:
@@ -106,7 +99,7 @@ class InterpreterMonad(Generic[A]):
 
         return InterpreterMonad(step)
 
-    def map(self, change: Callable[[A], B]) -> InterpreterMonad[B]:
+    def map[B](self, change: Callable[[A], B]) -> InterpreterMonad[B]:
         def step(reader: InterpreterReader, state: InterpreterState) -> Stepped:
             value, state = self.step(reader, state)
             try:
@@ -152,7 +145,7 @@ class InterpreterMonad(Generic[A]):
         return Run(Success(value), state, tuple(state.logs))
 
 
-class _DoBlock(InterpreterMonad[A]):
+class _DoBlock[A](InterpreterMonad[A]):
     """Starts its generator afresh on each run, so it can be run again like any other action."""
 
     __slots__ = ("arguments", "body")
@@ -175,12 +168,12 @@ class _DoBlock(InterpreterMonad[A]):
             raise Abort(error, state) from None
 
 
-def do(body: Callable[P, Do[A]]) -> Callable[P, InterpreterMonad[A]]:
+def do[**P, A](body: Callable[P, Do[A]]) -> Callable[P, InterpreterMonad[A]]:
     """Makes actions from a generator that runs others with `yield from`. It takes its arguments by position."""
     return wraps(body)(lambda *arguments: _DoBlock(body, arguments))  # type: ignore[return-value]
 
 
-def action(
+def action[**P, A](
     step: Callable[Concatenate[InterpreterReader, InterpreterState, P], tuple[A, InterpreterState]],
 ) -> Callable[P, InterpreterMonad[A]]:
     """Makes actions from a step that has more arguments, for code that runs too often for do-notation."""
@@ -214,7 +207,7 @@ def throw_pos_error(message: str, position: Position | None = None) -> Interpret
     return InterpreterMonad(step)
 
 
-def answer(result: Result[A, PuppetError]) -> A:
+def answer[A](result: Result[A, PuppetError]) -> A:
     """What one of the reader's callables gave; its failure becomes the compile's."""
     if type(result) is Success:
         return result.unwrap()  # type: ignore[no-any-return]

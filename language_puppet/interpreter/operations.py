@@ -1,7 +1,5 @@
 """Expressions with operators. What the operators do to values is in `operators`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.interpreter import operators, scopes

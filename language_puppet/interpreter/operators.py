@@ -1,7 +1,5 @@
 """The binary operators, on values."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Changing the attributes of a resource that is declared elsewhere: `File['/a'] { ... }`, and collectors."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from language_puppet.catalog.resource import Resource, RIdentifier

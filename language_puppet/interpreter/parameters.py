@@ -1,7 +1,5 @@
 """The parameters of a class or a defined type: from the declaration, then Hiera, then their defaults."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A compile from start to end, in Puppet's order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from pyrsistent import pvector

@@ -1,7 +1,5 @@
 """Which resources a collector's query finds."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any

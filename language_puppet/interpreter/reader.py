@@ -1,7 +1,5 @@
 """All that the interpreter can learn of the world. It declares the interfaces, and the layers above fill them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """Chaining arrows, which become `before` and `notify` at the end of the compile, and the links that result."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import product

@@ -1,7 +1,5 @@
 """Adding resources to the catalog, and finding them by title, alias or namevar."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Scopes: which variables are visible, and moving from one scope to another."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 

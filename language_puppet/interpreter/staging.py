@@ -1,10 +1,8 @@
 """Staging: a node of the syntax tree is turned once into a step, with `bind` written out and its constants resolved."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from language_puppet.errors import Position
 from language_puppet.interpreter.monad import FAULTS, Step, Stepped, failure
@@ -14,7 +12,6 @@ from language_puppet.syntax import ast
 from language_puppet.syntax.source import Source
 from language_puppet.values.model import Value
 
-Stager = TypeVar("Stager", bound=Callable[..., Step])
 _STAGERS: dict[type, Callable[[Any, Source], Step]] = {}
 
 
@@ -24,7 +21,7 @@ class Output(NamedTuple):
     parts: tuple[ast.RenderText | ast.RenderExpression, ...]
 
 
-def stages(*kinds: type) -> Callable[[Stager], Stager]:
+def stages[Stager: Callable[..., Step]](*kinds: type) -> Callable[[Stager], Stager]:
     def register(stager: Stager) -> Stager:
         _STAGERS.update(dict.fromkeys(kinds, stager))
         return stager

@@ -1,7 +1,5 @@
 """Everything that a compile has worked out so far. No record here ever changes: each step makes new ones."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 

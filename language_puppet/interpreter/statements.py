@@ -1,7 +1,5 @@
 """The statements that work on the catalog. They evaluate their parts here, and hand them to the rules."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import repeat
 from typing import Any

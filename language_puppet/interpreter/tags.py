@@ -1,7 +1,5 @@
 """Tags."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 

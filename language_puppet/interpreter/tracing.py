@@ -1,7 +1,5 @@
 """A reader under which a compile keeps a trace. What passes through the reader is noted here, and not by the rules."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple

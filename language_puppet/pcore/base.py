@@ -1,7 +1,5 @@
 """What all data types share, the few that have no parameters, and how types are written."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, NamedTuple
 

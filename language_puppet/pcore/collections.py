@@ -1,7 +1,5 @@
 """The types of arrays and hashes, and of the parameters of a function."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import chain, repeat
 from typing import NamedTuple

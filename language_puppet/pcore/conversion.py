@@ -1,12 +1,10 @@
 """`new`: an instance of a type from other values. `Init[T]` is the type of what `T.new` takes."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from language_puppet.errors import PuppetError
 from language_puppet.pcore.base import Assumed, DataType, Size
@@ -23,12 +21,12 @@ from language_puppet.values.model import ABSENT, ARRAY, DEFAULT, Binary, Hash, S
 from language_puppet.values.times import SECOND, TIMESPAN_FORMATS, Timespan, Timestamp
 from language_puppet.values.uri import Uri
 from language_puppet.values.versions import HIGHEST, LOWEST, QUALIFIER, Version, VersionRange
+lazy from language_puppet.values.calendar import parse_time
 
-F = TypeVar("F", bound=Callable[..., Value])
 _WAYS: dict[str, list[tuple[tuple[str, ...], Callable[..., Value]]]] = {}
 
 
-def _makes(type_name: str, *parameters: str, **named: str) -> Callable[[F], F]:
+def _makes[F: Callable[..., Value]](type_name: str, *parameters: str, **named: str) -> Callable[[F], F]:
     """A way to make a type. With `named` parameters, they can be given in order or as one hash."""
 
     def register(make: F) -> F:
@@ -324,8 +322,6 @@ _makes("Timestamp", "Variant[Integer, Float]")(Timestamp.from_seconds)
 
 @_makes("Timestamp", string="String[1]", format=_FORMATS, timezone="String[1]?")
 def _timestamp(string: str, format: Value = None, timezone: str | None = None) -> Timestamp:
-    from language_puppet.values.calendar import parse_time
-
     return Timestamp(parse_time(string, [format] if isinstance(format, str) else format, timezone))
 
 

@@ -1,7 +1,5 @@
 """The type of a value, and what can be iterated over."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any

@@ -5,8 +5,6 @@ sizes are lost on the way: `Collection[1]` becomes `Collection`. A bare `Optiona
 with.
 """
 
-from __future__ import annotations
-
 from language_puppet.pcore.base import UNDEF, DataType
 from language_puppet.pcore.collections import ArrayType, HashType, StructType, TupleType
 from language_puppet.pcore.inference import detailed_type

@@ -1,7 +1,5 @@
 """Says why a value is not of a type."""
 
-from __future__ import annotations
-
 from language_puppet.errors import PuppetError, did_you_mean
 from language_puppet.pcore.base import DataType
 from language_puppet.pcore.collections import ArrayType, HashType, StructType, TupleType

@@ -1,7 +1,5 @@
 """Types by name, and type expressions, which hold only literals and other types."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -15,6 +13,8 @@ from language_puppet.pcore.specialize import specialize, split_size
 from language_puppet.regexp import Regexp
 from language_puppet.syntax import ast
 from language_puppet.values.model import DEFAULT, NUMBER, Hash, Value
+lazy from language_puppet.pcore import conversion, object_definitions
+lazy from language_puppet.syntax.parser import parse_expression
 
 Resolver = Callable[[str], DataType | None]  # takes a name in lower case
 
@@ -65,9 +65,6 @@ def built_in_type(name: str) -> DataType | None:
 
 @cache
 def _made_on_demand(name: str) -> DataType:
-    from language_puppet.pcore import conversion, object_definitions
-    from language_puppet.syntax.parser import parse_expression
-
     if name not in _WRITTEN_IN_PUPPET:
         return conversion.InitType() if name == "Init" else object_definitions.default_type_set()
     made = object_definitions.named_type(name, parse_expression(_WRITTEN_IN_PUPPET[name]), built_in_type)
@@ -77,8 +74,6 @@ def _made_on_demand(name: str) -> DataType:
 
 def parse_type(text: str, resolve: Resolver = built_in_type) -> DataType:
     """A type from its source. A name that `resolve` does not know becomes a TypeReference."""
-    from language_puppet.syntax.parser import parse_expression
-
     if text.istitle() and text.lower() in BUILT_IN:
         return BUILT_IN[text.lower()]
     return type_of(parse_expression(text), resolve)

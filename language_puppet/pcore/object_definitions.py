@@ -1,7 +1,5 @@
 """What `type Name = ...` makes: an alias, an object type or a set of types, each checked as Puppet checks it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.errors import PuppetError, unsupported

@@ -1,7 +1,5 @@
 """Object types, their instances, and sets of types."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Types whose instances are types, and the types that name classes and resources."""
 
-from __future__ import annotations
-
 from language_puppet.pcore.base import ANY, Assumed, DataType, Word
 from language_puppet.pcore.scalars import EnumType, IntegerType
 from language_puppet.pcore.unions import Wrapper

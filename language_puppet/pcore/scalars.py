@@ -1,7 +1,5 @@
 """The types of numbers, strings, Booleans, regular expressions, times, versions and URIs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from typing import Any

@@ -1,7 +1,5 @@
 """The parameters that one way of calling a function takes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 

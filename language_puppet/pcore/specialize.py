@@ -1,7 +1,5 @@
 """`Type[arguments]`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -28,6 +26,8 @@ from language_puppet.regexp import Regexp
 from language_puppet.values.model import ARRAY, DEFAULT, Hash, Value, flatten
 from language_puppet.values.uri import PARTS, Uri
 from language_puppet.values.versions import VersionRange
+lazy from language_puppet.pcore.conversion import InitType, new
+lazy from language_puppet.pcore.object_definitions import anonymous_object
 
 Keys = Sequence[Value]
 
@@ -137,8 +137,6 @@ def _regexps(keys: Keys) -> list[Regexp]:
 
 
 def _time(kind: type[scalars.TimespanType], keys: Keys) -> DataType:
-    from language_puppet.pcore.conversion import new
-
     return kind(*_ends([DEFAULT if key is None else key for key in keys], lambda key: new(kind(), [key]).nanoseconds))
 
 
@@ -161,14 +159,10 @@ def _inner_or_text(keys: Keys) -> Any:
 
 
 def _init(keys: Keys) -> DataType:
-    from language_puppet.pcore.conversion import InitType
-
     return InitType(_inner(keys[:1]), tuple(keys[1:]))
 
 
 def _object(base: ObjectType, keys: Keys) -> DataType:
-    from language_puppet.pcore.object_definitions import anonymous_object
-
     if base.name == "Object":
         return anonymous_object(*_checked(keys, Hash, 1, 1))
     parameters = base.members("type_parameters")

@@ -1,7 +1,5 @@
 """`String(value, format)`."""
 
-from __future__ import annotations
-
 import base64
 import re
 from collections.abc import Callable

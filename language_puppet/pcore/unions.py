@@ -1,7 +1,5 @@
 """Types made of other types: Variant, Optional, NotUndef and aliases."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """A plan and its apply blocks see one set of modules, but each has functions and a syntax of its own."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """How a Bolt project sets up a compiler."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Stores of facts and catalogs: in memory, in an SQLite file, or a real PuppetDB."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

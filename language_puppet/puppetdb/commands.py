@@ -1,7 +1,5 @@
 """Changes to a store, packed small so that they can wait for a commit or travel between processes."""
 
-from __future__ import annotations
-
 import json
 import re
 import zlib

@@ -1,7 +1,5 @@
 """What one comparison in a query means. As in SQL, its answer can be unknown, which is None."""
 
-from __future__ import annotations
-
 import json
 import operator
 import re
@@ -14,7 +12,7 @@ from language_puppet.puppetdb.entities import FIELDS, Row, beyond
 from language_puppet.puppetdb.patterns import matcher
 
 Test = Callable[[Any], bool | None]
-MISSING: Any = object()  # SQL's NULL in a field of JSON, where None is JSON's null
+MISSING: Any = sentinel("MISSING")  # SQL's NULL in a field of JSON, where None is JSON's null
 _ORDERINGS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
 _STEP = re.compile(r'\.(?:"([^"\[\\]+)"|(?!match\()([^."\[]+)(?:\[([0-9]{1,9})\])?)')
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d{1,3})?(Z|[+-]\d\d:\d\d)?| \d\d:\d\d:\d\d)?")

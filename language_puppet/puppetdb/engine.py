@@ -1,7 +1,5 @@
 """Which rows a query selects, for the stores that have no server."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -10,14 +8,13 @@ from language_puppet.puppetdb.commands import storable
 from language_puppet.puppetdb.conditions import Test, comparison, field_of, parameter_comparison
 from language_puppet.puppetdb.entities import ANY_STATE, KEYS, Row, beyond, is_active
 from language_puppet.puppetdb.statement import Statement, statement_of
+lazy from language_puppet.puppetdb.pql import parse_pql
 
 Source = Callable[[str, Mapping[str, Any]], Iterable[Row]]  # as `PuppetDBAPI.rows`
 
 
 def select(query: Any, source: Source) -> list[Row]:
     if isinstance(query, str):
-        from language_puppet.puppetdb.pql import parse_pql
-
         query = parse_pql(query)
     if storable(text := json.dumps(query, ensure_ascii=False)) != text:
         raise beyond(query)

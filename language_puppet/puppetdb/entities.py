@@ -1,7 +1,5 @@
 """The kinds of row that every store has, and their fields."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

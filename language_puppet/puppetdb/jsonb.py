@@ -1,12 +1,11 @@
 """What becomes of JSON in PuppetDB, where Java writes it anew and PostgreSQL keeps it as `jsonb`."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
+lazy from decimal import Decimal
 
 from language_puppet.values.comparison import sign
 
@@ -62,8 +61,6 @@ def _number(text: str) -> float:
 def _in_java(number: float) -> str:
     if not number or 1e-3 <= abs(number) < 1e7:
         return repr(number)
-    from decimal import Decimal
-
     digits, exponent = f"{Decimal(repr(number)).normalize():E}".split("E")
     return f"{digits if '.' in digits else digits + '.0'}E{int(exponent)}"
 
@@ -72,6 +69,4 @@ def _in_postgres(number: float) -> str:
     """It has no exponents, and no negative zero."""
     if "E" not in (text := _in_java(number or 0.0)):
         return text
-    from decimal import Decimal
-
     return f"{Decimal(text):f}"

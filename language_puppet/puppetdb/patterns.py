@@ -1,7 +1,5 @@
 """PostgreSQL's regular expressions, as far as Python's mean the same."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

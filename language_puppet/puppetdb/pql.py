@@ -1,7 +1,5 @@
 """Everyday PQL, read into PuppetDB's AST."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -1,21 +1,19 @@
 """A real PuppetDB, over HTTP or TLS."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import ssl
+
+lazy import httpx
 
 from language_puppet.catalog.query import QEmpty
 from language_puppet.errors import PuppetError
 from language_puppet.puppetdb.api import PuppetDBAPI
 from language_puppet.puppetdb.commands import Command, unpacked
 from language_puppet.puppetdb.entities import ANY_STATE, KEYS, Row, key_of
-
-if TYPE_CHECKING:
-    import httpx
 
 _VERSIONS = {"replace_catalog": 9, "replace_facts": 5, "deactivate_node": 3}
 _BUSY = (429, 502, 503, 504)
@@ -42,10 +40,6 @@ class RemoteStore(PuppetDBAPI):
         retries: int = 2,
         page_size: int = 5000,
     ) -> None:
-        import ssl
-
-        import httpx
-
         super().__init__()
         self._timeout = timeout
         self._retries = retries
@@ -70,8 +64,6 @@ class RemoteStore(PuppetDBAPI):
         return PuppetError(f"{self.pdb_information()} {cause}", kind="store")
 
     def _post(self, path: str, body: Any, parameters: Any = None) -> httpx.Response:
-        import httpx
-
         for attempt in range(self._retries + 1):
             time.sleep(attempt and _FIRST_PAUSE * 2 ** (attempt - 1))
             try:

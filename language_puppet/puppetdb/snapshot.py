@@ -1,10 +1,9 @@
 """Copying a store to a file, for work offline."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path
+lazy import tempfile
 
 from language_puppet.catalog.wire import WireCatalog
 from language_puppet.errors import PuppetError
@@ -18,8 +17,6 @@ _RESOURCE_FIELDS = ("type", "title", "exported", "tags", "parameters", "file", "
 
 def snapshot(source: PuppetDBAPI, path: str | os.PathLike[str]) -> int:
     """Copies the nodes with their facts and resources, and gives their number. The file is replaced only when whole."""
-    import tempfile
-
     nodes = list(source.rows("nodes", {}))
     try:
         with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path))) as scratch:

@@ -1,23 +1,21 @@
 """A store in an SQLite file, or in memory."""
 
-from __future__ import annotations
-
 import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import sqlite3
+lazy from urllib.parse import quote
 
 from language_puppet.errors import PuppetError
 from language_puppet.puppetdb import jsonb
 from language_puppet.puppetdb.api import PuppetDBAPI
 from language_puppet.puppetdb.commands import Command, packed, unpacked
 from language_puppet.puppetdb.entities import FIELDS, Row
-
-if TYPE_CHECKING:
-    import sqlite3
+lazy from language_puppet.puppetdb.engine import select
 
 FORMAT = 1
 _APPLICATION = int.from_bytes(b"lpdb")
@@ -55,8 +53,6 @@ class SQLiteStore(PuppetDBAPI):
             self._connection = None
 
     def _address(self) -> str:
-        from urllib.parse import quote
-
         if self._create:
             if not os.path.exists(self._path):
                 os.close(os.open(self._path, os.O_CREAT, 0o600))
@@ -68,8 +64,6 @@ class SQLiteStore(PuppetDBAPI):
 
     @contextmanager
     def _transaction(self, writes: bool = False) -> Iterator[sqlite3.Connection]:
-        import sqlite3
-
         with self._lock:
             try:
                 if not self._connection:
@@ -96,8 +90,6 @@ class SQLiteStore(PuppetDBAPI):
                     connection.execute(statement)
 
     def select(self, query: Any) -> list[Row]:
-        from language_puppet.puppetdb.engine import select
-
         with self._transaction() as connection:
             return select(query, lambda entity, equalities: _rows(connection, entity, equalities))
 

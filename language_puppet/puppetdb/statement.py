@@ -1,7 +1,5 @@
 """The clauses of a query's `from`, and the shape that they give to its rows."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Ruby's regular expressions, on Oniguruma."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

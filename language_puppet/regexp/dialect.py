@@ -1,7 +1,5 @@
 """Where Ruby's engine and Oniguruma read a regular expression differently."""
 
-from __future__ import annotations
-
 import re
 
 from language_puppet.errors import unsupported

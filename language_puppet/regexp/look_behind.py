@@ -1,7 +1,5 @@
 """In Ruby each alternative of a look-behind has one length. Oniguruma takes any."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

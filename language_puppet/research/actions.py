@@ -1,10 +1,8 @@
 """The parts of a compile as actions that take plain Python values. `Compiler.perform` runs one on any state."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from language_puppet.catalog.resource import Resource, RIdentifier
 from language_puppet.errors import Position
@@ -71,7 +69,6 @@ __all__ = [
     "throw_pos_error",
     "top_scope",
 ]
-A = TypeVar("A")
 Attributes = Mapping[str, Any]
 Reference = RIdentifier | str
 _HERE = Position("<action>")
@@ -190,7 +187,7 @@ def resource_overrides(reference: Reference) -> InterpreterMonad[tuple[ResRefOve
 
 
 @do
-def in_new_scope(inner: InterpreterMonad[A]) -> Do[A]:
+def in_new_scope[A](inner: InterpreterMonad[A]) -> Do[A]:
     """Runs `inner` in a scope that sees the current one, and keeps its own variables and defaults to itself."""
     state = yield from get
     outside = state.scope.container

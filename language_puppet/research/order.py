@@ -1,7 +1,5 @@
 """Whether a catalog depends on the order of sibling includes: those that one class, define or node makes."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

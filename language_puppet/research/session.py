@@ -1,7 +1,5 @@
 """Evaluating one piece of code after another."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from returns.result import Failure

@@ -1,7 +1,5 @@
 """A compile as the sequence of its events, each with the state that it left."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Mapping

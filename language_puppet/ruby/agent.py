@@ -1,7 +1,5 @@
 """Modules' resource types, run as an agent runs them before it applies a catalog."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Modules' Ruby files as the interpreter's functions, templates, resource types and data types."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Callable, Mapping
@@ -28,6 +26,8 @@ from language_puppet.pcore.unions import Named, OptionalType, VariantType
 from language_puppet.regexp import Regexp
 from language_puppet.ruby.worker import Worker
 from language_puppet.values.model import ABSENT, Value, encode
+lazy from language_puppet.pcore.object_definitions import named_type
+lazy from language_puppet.syntax.parser import parse_expression
 
 _READS_ANY_VARIABLE = re.compile(r"instance_variable|\bbinding\b|eval\b")
 _NAMED_VARIABLE = re.compile(r"""@([a-zA-Z_]\w*)|scope(?:\[|\.lookupvar\()["']([a-z_:][\w:]*)["']""", re.ASCII)
@@ -146,9 +146,6 @@ class Bridge:
         )
 
     def data_type(self, path: str, resolve: Resolver) -> Named:
-        from language_puppet.pcore.object_definitions import named_type
-        from language_puppet.syntax.parser import parse_expression
-
         name, interface = self._describe("describe_data_type", path, "")
         made = named_type(name, parse_expression(f"{{{interface}\n}}"), resolve)
         assert isinstance(made, ObjectType)
@@ -210,8 +207,6 @@ def _odd_names(node: NodeInformation) -> dict[str, str]:
 def _with_local_types(definitions: Value, resolve: Resolver) -> Resolver:
     if not definitions:
         return resolve
-    from language_puppet.pcore.object_definitions import named_type
-    from language_puppet.syntax.parser import parse_expression
 
     def resolve_local(name: str) -> DataType | None:
         if name in local:

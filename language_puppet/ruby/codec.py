@@ -1,7 +1,5 @@
 """Values to and from Ruby. What JSON lacks travels as `{"\\0": [tag, ...]}`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """The class under which one of our errors reaches a `rescue` in Ruby."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from language_puppet.errors import PuppetError

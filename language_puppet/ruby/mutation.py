@@ -4,8 +4,6 @@ Our arrays and hashes are shared and copied exactly where Puppet's are, so they 
 in one way: a literal is frozen in Puppet, and an attribute holds a copy of it, where ours holds the literal itself.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, compress, count, repeat

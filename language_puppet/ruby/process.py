@@ -1,7 +1,5 @@
 """The Ruby process: one JSON message a line, each way in turn."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import select

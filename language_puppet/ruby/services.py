@@ -1,7 +1,5 @@
 """What Ruby code can ask of the compile that called it. Each service is an action."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from language_puppet.catalog.resource import Resource, RIdentifier

@@ -1,12 +1,10 @@
 """A request to Ruby, and the questions that Ruby asks back while it works on it."""
 
-from __future__ import annotations
-
 import json
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.interpreter.closures import in_scope
@@ -19,9 +17,7 @@ from language_puppet.ruby.error_classes import PAST_RESCUE, RaisedInRuby, ruby_c
 from language_puppet.ruby.mutation import Mutations, Replacement, changeable_parts, check_unshared
 from language_puppet.ruby.services import SERVICES
 from language_puppet.values.model import Value
-
-if TYPE_CHECKING:
-    from language_puppet.ruby.process import Process
+lazy from language_puppet.ruby.process import Process
 
 _decoder = json.JSONDecoder()
 
@@ -63,8 +59,6 @@ class Worker:
     def _exchange(self, message: Any, subject: str) -> Any:
         try:
             if not self._process:
-                from language_puppet.ruby.process import Process
-
                 if self._ruby is False:
                     raise unsupported(f"Ruby is forbidden here, so {subject}")
                 self._process = Process(

@@ -1,7 +1,5 @@
 """The syntax tree. Every node is immutable, and ends with the offsets of its first and past its last character."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 

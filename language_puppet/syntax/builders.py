@@ -1,9 +1,8 @@
 """Nodes whose shape is not simply the sequence of what was read."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
+lazy from itertools import groupby
 
 from language_puppet.errors import PuppetError
 from language_puppet.regexp import Regexp
@@ -60,8 +59,6 @@ def _gather_pairs(arguments: tuple[ast.Node, ...]) -> tuple[ast.Node, ...]:
     """`f(a => 1, b => 2)` passes one hash: each run of bare pairs becomes one."""
     if ast.Pair not in map(type, arguments):
         return arguments
-    from itertools import groupby
-
     gathered: list[ast.Node] = []
     for are_pairs, run in groupby(arguments, lambda item: isinstance(item, ast.Pair)):
         items: Any = tuple(run)

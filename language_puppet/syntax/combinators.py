@@ -4,8 +4,6 @@ Each decides by the next token and never backtracks, so the first failure is the
 other's `wrapped_fn` directly, which keeps Python's own stack flat and halves the cost of a token.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 

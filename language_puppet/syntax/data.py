@@ -1,7 +1,5 @@
 """A syntax tree as JSON."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.limits import working_room

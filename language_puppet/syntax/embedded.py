@@ -1,17 +1,14 @@
 """The check that `@(TAG:json)` asks for on a heredoc's text."""
 
-from __future__ import annotations
-
 import json
 import re
 
 from language_puppet.errors import PuppetError
+lazy from language_puppet.syntax.parser import parse_manifest, parse_template
 
 
 def syntax_fault(syntax: str, text: str) -> str | None:
     """What is wrong with `text`. Of a name such as `schema+json` the last part counts; unknown syntaxes pass."""
-    from language_puppet.syntax.parser import parse_manifest, parse_template
-
     try:
         match syntax.rpartition("+")[2]:
             case "json":

@@ -1,7 +1,5 @@
 """Backslash escapes in strings and heredocs. A set of escapes is the characters that may follow a backslash."""
 
-from __future__ import annotations
-
 import re
 
 from language_puppet.syntax.source import SourceFault

@@ -1,7 +1,5 @@
 """The grammar of Puppet 8, over the lexer's tokens."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from parsy import Parser, fail, success

@@ -5,12 +5,11 @@ An interpolated string becomes STRING_START, the tokens of an expression, any nu
 and STRING_END.
 """
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from itertools import accumulate
 from typing import Any
+lazy import unicodedata
 
 from language_puppet.syntax import escapes
 from language_puppet.syntax.source import SourceFault
@@ -298,6 +297,4 @@ def _describe_stray(text: str) -> str:
         return f"'{text}' is not a valid name: every part must start in lower case, or every part with a capital"
     if text.isascii() and text.isprintable():
         return f"unexpected '{text}'"
-    import unicodedata
-
     return f"unexpected character U+{ord(text):04X} {unicodedata.name(text, '')}".rstrip()

@@ -1,7 +1,5 @@
 """The entry points: text in, a validated tree out, or a `PuppetError` of kind "syntax"."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import accumulate
@@ -14,6 +12,7 @@ from language_puppet.syntax import ast, grammar
 from language_puppet.syntax.lexer import Token, tokenize, with_plan_keywords
 from language_puppet.syntax.source import Source, SourceFault
 from language_puppet.syntax.validation import validate
+lazy from language_puppet.syntax.plan_validation import validate_plan
 
 _UNDECODABLE = re.compile("[\udc80-\udcff]")
 _DEPTH_CHANGE = dict.fromkeys(("(", "LEADING(", "[", "SPACED[", "{", "STRING_START"), 1) | dict.fromkeys(
@@ -29,8 +28,6 @@ def parse_manifest(text: str, file: str = "", strict: bool = True) -> ast.Manife
 
 def parse_plan(text: str, file: str = "", strict: bool = True) -> ast.Manifest:
     """As under Puppet's `--tasks`: `plan` and `apply` are keywords, and only an apply block can make a catalog."""
-    from language_puppet.syntax.plan_validation import validate_plan
-
     tree: ast.Manifest = _parse(Source(file, text), strict, template=False, plan_check=validate_plan)
     return tree
 

@@ -1,7 +1,5 @@
 """What a plan may not do, beyond the rules for all code."""
 
-from __future__ import annotations
-
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import SourceFault
 

@@ -1,7 +1,5 @@
 """A syntax tree as source text that parses to the same tree. Parentheses are nodes, so none has to be added."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from itertools import count

@@ -1,7 +1,5 @@
 """A source file, and offsets into it as lines and columns."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,13 +1,12 @@
 """What Puppet refuses in code that parses, before running any of it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from language_puppet.syntax import ast
 from language_puppet.syntax.source import SourceFault
+lazy from language_puppet.syntax.embedded import syntax_fault
 
 _DEFINITION_NAME = re.compile(r"[a-z]\w*(?:::[a-z]\w*)*\Z", re.ASCII)
 _VARIABLE_NAME = re.compile(r"(?:(?:::)?(?:[a-z]\w*::)*[a-z_]\w*|0|[1-9]\d*)\Z", re.ASCII)
@@ -205,11 +204,9 @@ def _literal_key(node: ast.Node) -> object:
 
 
 def _heredoc(node: ast.Heredoc) -> None:
-    if node.syntax and isinstance(node.text, ast.Literal):
-        from language_puppet.syntax.embedded import syntax_fault
-
-        if fault := syntax_fault(node.syntax, str(node.text.value)):
-            raise SourceFault(fault, node.text.start)
+    text = node.text
+    if node.syntax and isinstance(text, ast.Literal) and (fault := syntax_fault(node.syntax, str(text.value))):
+        raise SourceFault(fault, text.start)
 
 
 def _parameter(node: ast.Parameter) -> None:

@@ -1,7 +1,5 @@
 """Gives each resource of a catalog its Terraform form."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """Puts a configuration in a folder that also holds the user's own files and Terraform's state."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,18 +1,13 @@
 """The order of a graph, or the error for its cycle."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby, pairwise, starmap
-from typing import TypeVar
 
 from language_puppet.errors import Position, PuppetError
 
-T = TypeVar("T")
 
-
-def in_order(
+def in_order[T](
     needs: Mapping[T, Iterable[T]],
     describe: Callable[[T], tuple[str, Position | None]],
     link: Callable[[T, T], Position | None] = lambda earlier, later: None,

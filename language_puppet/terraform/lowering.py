@@ -1,7 +1,5 @@
 """Checks a block's values, and takes out those that are kept elsewhere: secrets, and the content of files."""
 
-from __future__ import annotations
-
 import math
 from base64 import b64encode
 from collections.abc import Callable, Mapping

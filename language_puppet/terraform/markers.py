@@ -1,7 +1,5 @@
 """Reads what the Puppet module's functions leave in a catalog. A marker is `@tf:MEANING:DIGEST`."""
 
-from __future__ import annotations
-
 import re
 from base64 import b64decode
 from collections.abc import Mapping

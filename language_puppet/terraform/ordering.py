@@ -1,7 +1,5 @@
 """From relationships and containment to the least `depends_on` that keeps Puppet's order."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from itertools import chain, islice

@@ -1,7 +1,5 @@
 """A Terraform configuration in the making."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """What an attribute can hold besides plain data, and which names and text Terraform can take."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Terraform's two syntaxes. A body maps names to scalars, tuples, dicts, `Literal`s, `Word`s and `Block`s."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping

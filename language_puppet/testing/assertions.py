@@ -1,7 +1,5 @@
 """A compiled catalog, with the assertions that a test makes on it."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Which resource declarations the tests assert on, and which branches they take."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path

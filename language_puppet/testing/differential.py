@@ -1,21 +1,19 @@
 """Compiling the same code with a real Puppet and with language_puppet, and comparing all of the two answers."""
 
-from __future__ import annotations
-
 import contextlib
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
+
+lazy from hypothesis.strategies import SearchStrategy
 
 from language_puppet.compiler import Compiler, Folder
 from language_puppet.environment.layout import Layout
 from language_puppet.testing import oracle, project, systems
 from language_puppet.testing.values import to_python
 from language_puppet.values.model import from_python
-
-if TYPE_CHECKING:
-    from hypothesis.strategies import SearchStrategy
+lazy from language_puppet.testing.search import Search
 
 Case = str | dict[str, Any]  # a site.pp; or `files`, and any of `node`, `facts` and `settings`
 _OWN_TO_A_CASE = ("manifests", "modules", "site", "environment.conf")
@@ -76,8 +74,6 @@ class RealPuppet:
 
     def find_disagreement(self, cases: SearchStrategy[Any], examples: int = 100, seed: int = 0) -> Comparison | None:
         """The smallest case that Hypothesis can make of the first on which the two disagree."""
-        from language_puppet.testing.search import Search
-
         search = Search(cases, lambda case: bool(self.compare(case).differences) or None, examples, seed)
         return next(map(self.compare, search), None)
 

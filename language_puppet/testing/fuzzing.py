@@ -1,7 +1,5 @@
 """Finding parameters that a signature allows and the code behind it cannot compile."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple

@@ -4,8 +4,6 @@ A case has an `id`, and `files` (path to text) or a `directory`. It may have `no
 which is Puppet's recorded answer.
 """
 
-from __future__ import annotations
-
 import contextlib
 import gzip
 import json

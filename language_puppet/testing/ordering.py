@@ -1,7 +1,5 @@
 """What is applied before what, and what refreshes what, in the graph that an agent builds."""
 
-from __future__ import annotations
-
 from itertools import groupby
 
 from language_puppet.analysis.graph import Graph

@@ -1,7 +1,5 @@
 """The pytest plugin. It loads in every pytest run, so each part is imported only when a test asks for it."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

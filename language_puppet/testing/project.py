@@ -1,7 +1,5 @@
 """Whether a folder is a module or a control repo, and where its code is."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Sequence

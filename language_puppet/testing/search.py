@@ -1,10 +1,7 @@
 """Finding every kind of failure among a strategy's examples, each shrunk."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Iterator
 from random import Random
-from typing import Generic, TypeVar
 
 import hypothesis
 from hypothesis.errors import Flaky, NoSuchExample, Unsatisfiable
@@ -12,10 +9,8 @@ from hypothesis.strategies import SearchStrategy
 
 from language_puppet.errors import unsupported
 
-T = TypeVar("T")
 
-
-class Search(Generic[T]):
+class Search[T]:
     """`failure` gives None for an example that passes, and equal values for those that fail in one way.
 
     Hypothesis stops soon after a failure. So each round shrinks one, and the next goes on with the examples left.
@@ -59,7 +54,7 @@ class Search(Generic[T]):
         )
         try:
             failing.append(hypothesis.find(self._strategy, is_wanted, settings=settings, random=self._random))
-        except (NoSuchExample, Flaky):  # code that uses chance may fail only once
+        except NoSuchExample, Flaky:  # code that uses chance may fail only once
             pass
         except Unsatisfiable:
             raise unsupported("making examples of a type that allows so few values, or none,") from None

@@ -1,7 +1,5 @@
 """A catalog as text, kept beside the tests. It has no paths and no lines, so moving code changes nothing."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Iterator

@@ -1,13 +1,12 @@
 """The code under test: compiles a class, a define, a node or a snippet of it, and calls its functions."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
+lazy from annotationlib import Format
 
 from returns.pipeline import is_successful
 
@@ -31,9 +30,7 @@ from language_puppet.testing.assertions import Catalog, Compile
 from language_puppet.testing.coverage import Coverage
 from language_puppet.testing.values import to_python
 from language_puppet.values.model import Value, from_python
-
-if TYPE_CHECKING:
-    from language_puppet.plans import PlanExecutor
+lazy from language_puppet.plans import PlanExecutor
 
 DECLARED_AT = Position("<test>")
 _OTHER_NODE = "other.example.com"
@@ -219,7 +216,7 @@ def _keywords() -> list[str]:
 
 
 def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    return list(inspect.signature(function).parameters.values())
+    return list(inspect.signature(function, annotation_format=Format.FORWARDREF).parameters.values())
 
 
 def _check_keywords(given: Mapping[str, Any]) -> None:

@@ -1,7 +1,5 @@
 """Facts for an operating system, made from a small table or read from a folder of real ones."""
 
-from __future__ import annotations
-
 import ipaddress
 import json
 import re

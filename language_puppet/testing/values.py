@@ -1,7 +1,5 @@
 """Puppet's values as a test writes them in Python, and as Puppet code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Ruby's `strftime` and `strptime`, on nanoseconds since 1970."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta

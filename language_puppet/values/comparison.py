@@ -1,7 +1,5 @@
 """Equality, order, `in`, and the matching of `case`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from language_puppet.errors import PuppetError

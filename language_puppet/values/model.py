@@ -1,10 +1,9 @@
 """Scalars are plain Python values and `undef` is None. Arrays are tuples, or vectors once they have grown large."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
+lazy import base64
 
 from pyrsistent import pvector
 
@@ -14,8 +13,8 @@ from language_puppet.record import Record
 from language_puppet.regexp import Regexp
 from language_puppet.values.table import as_dict, extended
 
-Value: TypeAlias = Any
-Array: TypeAlias = Any
+type Value = Any
+type Array = Any
 
 VECTOR: Any = type(pvector())
 ARRAY: Any = (tuple, VECTOR)
@@ -195,8 +194,6 @@ class Binary(Rich):
         return self.data
 
     def __str__(self) -> str:
-        import base64
-
         return base64.b64encode(self.data).decode()
 
 

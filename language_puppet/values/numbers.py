@@ -1,7 +1,5 @@
 """The four ways in which Puppet and Ruby read a number from a string."""
 
-from __future__ import annotations
-
 import math
 import re
 

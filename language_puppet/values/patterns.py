@@ -1,7 +1,5 @@
 """Splitting and substituting by regular expression, as Ruby does."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from itertools import islice

@@ -1,7 +1,5 @@
 """Ruby's `scanf`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

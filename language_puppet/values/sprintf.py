@@ -1,7 +1,5 @@
 """Ruby's `sprintf`."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

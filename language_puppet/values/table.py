@@ -1,17 +1,12 @@
 """Ordered tables that are never changed: adding to one gives another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeVar
-
-K = TypeVar("K")
-V = TypeVar("V")
+from typing import Any
 
 _COPIED_WHOLE = 256
 
 
-class _Layered(Mapping[K, V]):
+class _Layered[K, V](Mapping[K, V]):
     """A large dict shared with older tables, under a small one of later entries.
 
     The two are folded when the small one reaches the square root of the large one's size. That keeps the order
@@ -46,7 +41,7 @@ class _Layered(Mapping[K, V]):
         return (self.shared | self.later).values()
 
 
-def extended(table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
+def extended[K, V](table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
     """`table` with the entries of `more`. A key that is already there keeps its place."""
     if type(table) is dict:
         if len(table) < _COPIED_WHOLE:
@@ -59,7 +54,7 @@ def extended(table: Mapping[K, V], more: dict[K, V]) -> Mapping[K, V]:
     return _Layered(shared, later)
 
 
-def as_dict(table: Mapping[K, V]) -> dict[K, V]:
+def as_dict[K, V](table: Mapping[K, V]) -> dict[K, V]:
     """The entries in a dict that the caller must not change."""
     if type(table) is _Layered:
         return table.shared | table.later

@@ -1,7 +1,5 @@
 """Values as text: as Puppet interpolates them, and as Ruby's `to_s` and `inspect` give them."""
 
-from __future__ import annotations
-
 import math
 import re
 import string

@@ -1,7 +1,5 @@
 """Timespan and Timestamp, each a count of nanoseconds, and the formats of a Timespan."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -9,6 +7,7 @@ from typing import NamedTuple, Self
 from language_puppet.errors import PuppetError
 from language_puppet.values.model import Rich
 from language_puppet.values.numbers import whole
+lazy from language_puppet.values.calendar import strftime
 
 SECOND = 10**9
 TIMESPAN_FORMATS = (
@@ -50,8 +49,6 @@ class Timestamp(TimeData):
     __slots__ = ()
 
     def __str__(self) -> str:
-        from language_puppet.values.calendar import strftime
-
         return strftime(self.nanoseconds, "%FT%T.%N %Z")
 
 

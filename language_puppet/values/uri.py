@@ -1,9 +1,8 @@
 """A URI, with the parts that Ruby gives it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
+lazy from urllib.parse import urljoin
 
 from language_puppet.errors import PuppetError
 from language_puppet.values.model import Rich, Value
@@ -58,8 +57,6 @@ class Uri(Rich):
         return Uri(parts | {"host": parts["host"] or ("" if parts["scheme"] == "file" else None)})
 
     def joined(self, reference: Uri) -> Uri:
-        from urllib.parse import urljoin
-
         scheme = self.parts["scheme"]
         if reference.parts["scheme"]:
             return reference

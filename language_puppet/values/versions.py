@@ -1,7 +1,5 @@
 """Semantic versions and their ranges."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterable

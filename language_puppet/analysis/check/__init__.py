@@ -1,10 +1,8 @@
 """Will it apply? What Puppet only finds on the agent."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from returns.result import Result
 
@@ -12,10 +10,8 @@ from language_puppet.analysis.check.findings import KNOWN_GROUPS, KNOWN_USERS, F
 from language_puppet.analysis.examine import examined
 from language_puppet.compiler import Compiler
 from language_puppet.errors import PuppetError
-
-if TYPE_CHECKING:
-    from language_puppet.fleet import FleetReport
-    from language_puppet.fleet.nodes import Nodes
+lazy from language_puppet.fleet import FleetReport, compile_fleet
+lazy from language_puppet.fleet.nodes import Nodes
 
 __all__ = ["KNOWN_GROUPS", "KNOWN_USERS", "Finding", "FleetFindings", "Gathered", "check", "check_fleet", "findings_of"]
 
@@ -64,8 +60,6 @@ def check_fleet(
     **options: Any,
 ) -> Result[FleetFindings, PuppetError]:
     """Takes the keywords of `compile_fleet`."""
-    from language_puppet.fleet import compile_fleet
-
     gathered = Gathered()
     examine = partial(findings_of, known_users=known_users, known_groups=known_groups)
     result = compile_fleet(compiler, nodes, examine=examine, consume=gathered.add, **options)

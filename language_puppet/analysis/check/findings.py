@@ -1,7 +1,5 @@
 """What an agent would find in a catalog that compiles."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator
 from functools import cache, partial

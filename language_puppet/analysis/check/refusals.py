@@ -1,7 +1,5 @@
 """Values that the core types refuse on the agent. Messages quote them through `Agent.shown`, which hides secrets."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """The changes between two catalogs. None of them holds a secret."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping

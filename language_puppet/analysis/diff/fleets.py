@@ -1,7 +1,5 @@
 """Comparing many nodes, and grouping those that change alike."""
 
-from __future__ import annotations
-
 import contextlib
 import json
 import os

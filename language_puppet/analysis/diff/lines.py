@@ -1,7 +1,5 @@
 """Text as a unified diff in which nothing is invisible."""
 
-from __future__ import annotations
-
 import difflib
 import re
 

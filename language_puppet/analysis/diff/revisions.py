@@ -1,7 +1,5 @@
 """An environment as it is at a git revision. The working tree and the index are left alone."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import subprocess

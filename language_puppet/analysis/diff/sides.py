@@ -1,7 +1,5 @@
 """One side of a comparison: a catalog as plain JSON, whether we compiled it or Puppet did."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -96,7 +94,7 @@ def _read_catalog(path: Path) -> Side:
         raise PuppetError(f"this file cannot be read: {fault.strerror}", Position(str(path))) from None
     except json.JSONDecodeError as fault:
         raise PuppetError(f"this is not JSON: {fault.msg}", Position(str(path), fault.lineno)) from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise PuppetError("this is not a catalog: it needs a name and resources", Position(str(path))) from None
     return side
 

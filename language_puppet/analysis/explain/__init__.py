@@ -1,7 +1,5 @@
 """Why a resource is in a catalog, why its attributes have their values, and why it comes before or after another."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Where a value came from: read from a compile's trace, and followed through variables in the source."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache

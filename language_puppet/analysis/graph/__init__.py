@@ -1,7 +1,5 @@
 """The graph that an agent builds from a catalog, and drawings of it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A catalog as an agent holds it: its values, its paths, and the names that its resources go by."""
 
-from __future__ import annotations
-
 import ntpath
 import posixpath
 import re
@@ -114,6 +112,6 @@ class Agent:
         try:
             methods = self.methods(rid.itype)
             implied = {methods.namevar: name, "name": name, **methods.implied_by(name)}
-        except (Abort, PuppetError):  # not a title of this type
+        except Abort, PuppetError:  # not a title of this type
             return None
         return self._names.get((rid.itype, *map(implied.get, methods.key_attributes)))

@@ -1,7 +1,5 @@
 """What the core types require without being told."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property

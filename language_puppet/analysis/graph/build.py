@@ -1,7 +1,5 @@
 """From a catalog to its graph, in the agent's order: generated resources, stated edges, then automatic ones."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any

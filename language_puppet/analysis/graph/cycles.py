@@ -1,7 +1,5 @@
 """Dependency cycles. A container counts as two points, its start and its end, with all that it contains between."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """A graph as text. Resources get generated ids, so that a title is only ever a label."""
 
-from __future__ import annotations
-
 import json
 import re
 import subprocess
@@ -9,6 +7,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+lazy from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from language_puppet.analysis.graph.model import REFRESHING, Edge, Graph
 from language_puppet.catalog.native import RELATIONSHIPS
@@ -84,8 +83,6 @@ def _svg(graph: Graph) -> str:
 
 
 def _graphml(graph: Graph) -> str:
-    from xml.etree.ElementTree import Element, SubElement, indent, tostring
-
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     for name in ("label", "kind", "place", "cycle"):
         kind = "boolean" if name == "cycle" else "string"

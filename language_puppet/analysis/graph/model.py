@@ -1,7 +1,5 @@
 """The graph by which an agent orders a catalog."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 

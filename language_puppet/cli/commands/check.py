@@ -1,11 +1,9 @@
 """`language-puppet check`."""
 
-from __future__ import annotations
-
 import sys
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,9 +11,7 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import examine_nodes, fleet_options, fleet_status, show_failures
 from language_puppet.cli.report import counted, harmless, listed
 from language_puppet.errors import Position
-
-if TYPE_CHECKING:
-    from language_puppet.analysis.check import Finding
+lazy from language_puppet.analysis.check import Finding, Gathered, findings_of
 
 _COLOURS = {"error": "red", "warning": "yellow", "note": "cyan"}
 
@@ -38,8 +34,6 @@ def _names(_context: click.Context, _option: click.Parameter, given: tuple[str, 
 @shared.format_option("text", "json")
 def command(directory: str, form: str, users: list[str], groups: list[str], **options: Any) -> None:
     """Find what only the agent would: cycles, refused values, missing sources."""
-    from language_puppet.analysis.check import Gathered, findings_of
-
     node, gathered = options["node"], Gathered()
     examine = partial(findings_of, known_users=users, known_groups=groups)
     report = examine_nodes(shared.compiler_from(directory, options), options, examine, gathered.add)

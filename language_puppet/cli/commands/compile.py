@@ -1,19 +1,20 @@
 """`language-puppet compile`."""
 
-from __future__ import annotations
-
 import re
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.errors import did_you_mean
-
-if TYPE_CHECKING:
-    from language_puppet.catalog.compiled import Compiled
-    from language_puppet.catalog.resource import Resource
+lazy from language_puppet.catalog.compiled import Compiled
+lazy from language_puppet.catalog.resource import Resource
+lazy from language_puppet.cli.text_view import resource_text
+lazy from language_puppet.puppetdb import WireCatalog
+lazy from language_puppet.puppetdb.commands import catalog_command, facts_command
+lazy from language_puppet.values.model import Binary, encode
+lazy from language_puppet.values.text import interpolated
 
 
 def _pattern(_context: click.Context, _option: click.Parameter, given: str | None) -> re.Pattern[str]:
@@ -58,8 +59,6 @@ def command(
         data = compiled.to_data() if is_whole else [each.to_data() for each in resources]
         shared.show_json(data)
     elif resources:
-        from language_puppet.cli.text_view import resource_text
-
         click.echo("\n".join(map(resource_text, resources)))
 
 
@@ -68,9 +67,6 @@ def _compile(directory: str, options: shared.Options) -> Compiled:
     data = shared.node_from(compiler, options)
     compiled = shared.outcome(compiler.run(node, **data.read()))
     if options["commit"]:
-        from language_puppet.puppetdb import WireCatalog
-        from language_puppet.puppetdb.commands import catalog_command, facts_command
-
         with shared.exiting():
             facts = [facts_command(node, data.facts_to_store(node), compiler.environment)] if options["facts"] else []
             compiler.store.apply([*facts, catalog_command(WireCatalog.of(compiled))])
@@ -78,9 +74,6 @@ def _compile(directory: str, options: shared.Options) -> Compiled:
 
 
 def _content(resources: list[Resource], path: str) -> bytes:
-    from language_puppet.values.model import Binary, encode
-    from language_puppet.values.text import interpolated
-
     files = {
         name: each
         for each in resources

@@ -1,17 +1,22 @@
 """`language-puppet db`."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import gc
 
 import click
 
 from language_puppet.cli.options import Options, exiting, finished, format_option, show_json, store_from, store_options
 from language_puppet.cli.report import counted, harmless
-
-if TYPE_CHECKING:
-    from language_puppet.puppetdb import PuppetDBAPI
+lazy from language_puppet import puppetdb as db
+lazy from language_puppet.catalog.wire import stringified
+lazy from language_puppet.cli.text_view import resource_text
+lazy from language_puppet.environment.facts import NodeData, read_facts
+lazy from language_puppet.fleet import FactsFolder
+lazy from language_puppet.pcore.base import written
+lazy from language_puppet.puppetdb import FCertname, FName, PuppetDBAPI, QAnd, QEqual, snapshot
+lazy from language_puppet.puppetdb.commands import facts_command
+lazy from language_puppet.values.text import capitalize_segments
 
 
 @click.group("db")
@@ -26,8 +31,6 @@ def _store(options: Options, create: bool = False) -> PuppetDBAPI:
 
 
 def _all_of(*wanted: tuple[Any, Any]) -> Any:
-    from language_puppet.puppetdb import QAnd, QEqual
-
     return QAnd([QEqual(field, value) for field, value in wanted if value is not None])
 
 
@@ -56,10 +59,6 @@ def _nodes(deactivated: bool, form: str, **options: Any) -> None:
 @format_option("text", "json")
 def _facts(node: str | None, name: str | None, form: str, **options: Any) -> None:
     """List facts."""
-    from language_puppet.catalog.wire import stringified
-    from language_puppet.pcore.base import written
-    from language_puppet.puppetdb import FCertname, FName
-
     facts = finished(_store(options).get_facts(_all_of((FCertname, node), (FName, name))))
     if form == "json":
         return show_json([{"node": node, "name": name, "value": stringified(value)} for node, name, value in facts])
@@ -77,10 +76,6 @@ def _facts(node: str | None, name: str | None, form: str, **options: Any) -> Non
 @format_option("text", "json")
 def _resources(type_name: str | None, exported: bool, form: str, **options: Any) -> None:
     """List resources."""
-    from language_puppet import puppetdb as db
-    from language_puppet.cli.text_view import resource_text
-    from language_puppet.values.text import capitalize_segments
-
     given = [(db.RCertname, options["node"]), (db.RTitle, options["title"]), (db.RTag, options["tag"])]
     query = _all_of(*given, (db.RType, type_name and capitalize_segments(type_name)), (db.RExported, exported or None))
     resources = finished(_store(options).get_resources(query))
@@ -98,10 +93,6 @@ def _resources(type_name: str | None, exported: bool, form: str, **options: Any)
 @click.option("--environment", default="production", show_default=True, help="The environment's name.")
 def _add_facts(paths: tuple[str, ...], node: str | None, environment: str, **options: Any) -> None:
     """Store facts from files named NODE.json or NODE.yaml, or from folders of them."""
-    from language_puppet.environment.facts import NodeData, read_facts
-    from language_puppet.fleet import FactsFolder
-    from language_puppet.puppetdb.commands import facts_command
-
     if node and (len(paths) > 1 or os.path.isdir(paths[0])):
         raise click.UsageError("--node goes with one file")
     with exiting(2):
@@ -134,10 +125,6 @@ def _deactivate(nodes: tuple[str, ...], **options: Any) -> None:
 @click.option("--force", is_flag=True, help="Replace FILE if it is there.")
 def _snapshot(file: str, force: bool, **options: Any) -> None:
     """Copy a store's nodes, facts and resources to FILE, for work offline."""
-    import gc
-
-    from language_puppet.puppetdb import snapshot
-
     if os.path.lexists(file) and not force:
         raise click.UsageError(f"{file} is there already; --force replaces it")
     gc.enable()

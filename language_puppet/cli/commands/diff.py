@@ -1,11 +1,9 @@
 """`language-puppet diff`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,10 +11,10 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import fleet_keywords, fleet_options, fleet_status, nodes_from, show_failures
 from language_puppet.cli.options import Options
 from language_puppet.cli.report import harmless, listed
-
-if TYPE_CHECKING:
-    from language_puppet.analysis.diff import FleetDiff
-    from language_puppet.compiler import Compiler
+lazy from language_puppet.analysis.diff import FleetDiff, Ignoring, checked_out, diff_fleets, read_catalogs
+lazy from language_puppet.cli import diff_view
+lazy from language_puppet.compiler import Compiler
+lazy from language_puppet.errors import PuppetError
 
 
 @click.command("diff")
@@ -33,10 +31,6 @@ if TYPE_CHECKING:
 @shared.format_option("text", "json", "markdown")
 def command(old: str, new: str, form: str, rules: tuple[str, ...], ignore_file: Any, **options: Any) -> None:
     """Show what changes. OLD and NEW are each an environment, catalog JSON, a folder of such, or a git revision."""
-    from language_puppet.analysis.diff import Ignoring, diff_fleets
-    from language_puppet.cli import diff_view
-    from language_puppet.compiler import Compiler
-
     notes: list[str] = []
     with shared.exiting(2):
         listed_rules = [rule for line in ignore_file or () if (rule := line.strip()) and not rule.startswith("#")]
@@ -80,9 +74,6 @@ def _gaps(diff: FleetDiff) -> Iterator[str]:
 
 
 def _side(given: str, roots: list[str], options: Options, notes: list[str]) -> Any:
-    from language_puppet.analysis.diff import checked_out, read_catalogs
-    from language_puppet.errors import PuppetError
-
     is_environment = any(os.path.exists(f"{given}/{name}") for name in ("manifests", "environment.conf", "modules"))
     if is_environment:
         return _compiler(os.path.abspath(given), roots, options)

@@ -1,7 +1,5 @@
 """`language-puppet eval`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
@@ -9,6 +7,8 @@ import click
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import harmless
 from language_puppet.cli.sessions import room_to_print, session_from, session_options
+lazy from language_puppet.pcore.base import written
+lazy from language_puppet.research.steps import value_data
 
 
 @click.command("eval")
@@ -17,9 +17,6 @@ from language_puppet.cli.sessions import room_to_print, session_from, session_op
 @shared.format_option("text", "json")
 def command(code: str, form: str, **options: Any) -> None:
     """Evaluate Puppet code, and print its value."""
-    from language_puppet.pcore.base import written
-    from language_puppet.research.steps import value_data
-
     value = shared.outcome(session_from(options).evaluate(code)[0])
     with shared.exiting(), room_to_print():
         if form == "json":

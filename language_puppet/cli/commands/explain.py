@@ -1,11 +1,9 @@
 """`language-puppet explain`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -13,9 +11,8 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import examine_nodes, fleet_options, fleet_status, show_failures, show_grouped
 from language_puppet.cli.report import harmless, listed
 from language_puppet.errors import Position
-
-if TYPE_CHECKING:
-    from language_puppet.analysis.explain import Explanation, Origin
+lazy from language_puppet.analysis.explain import Explanation, NotInCatalog, Origin, explanation_of
+lazy from language_puppet.pcore.base import written
 
 _WIDEST_VALUE = 100
 
@@ -31,8 +28,6 @@ _WIDEST_VALUE = 100
 @shared.format_option("text", "json")
 def command(directory: str, resource: str, attribute: str | None, other: str | None, form: str, **options: Any) -> None:
     """Tell what declared a resource, such as 'File[/etc/motd]', and what set each of its attributes."""
-    from language_puppet.analysis.explain import NotInCatalog, explanation_of
-
     examine = partial(explanation_of, resource=resource, attribute=attribute, other=other)
     compiler, found = shared.compiler_from(directory, options), dict[str, Any]()
 
@@ -75,8 +70,6 @@ def _lines(explanation: Explanation) -> Iterator[str]:
 
 
 def _origin_lines(origin: Origin, indent: str, lead: str) -> Iterator[str]:
-    from language_puppet.pcore.base import written
-
     value = written(origin.value)
     value = value if len(value) <= _WIDEST_VALUE else f"{value[: _WIDEST_VALUE - 3]}..."
     source = origin.name if origin.kind == "variable" else f"{origin.kind} {origin.name}".strip()

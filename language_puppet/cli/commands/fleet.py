@@ -1,7 +1,5 @@
 """`language-puppet fleet`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any
@@ -12,6 +10,7 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import fleet_keywords, fleet_options, fleet_status, nodes_from, show_failures
 from language_puppet.cli.options import FOLDER, finished, show_json
 from language_puppet.cli.report import counted, listed, show_log
+lazy from language_puppet.fleet import compile_fleet
 
 
 @click.command("fleet")
@@ -27,8 +26,6 @@ def command(directory: str, out: str | None, form: str, **options: Any) -> None:
     """Compile many nodes, which collect each other's exports."""
     if out and options["facts_dir"] and os.path.realpath(out) == os.path.realpath(options["facts_dir"]):
         raise click.UsageError("--out would overwrite the facts in --facts-dir")
-    from language_puppet.fleet import compile_fleet
-
     compiler = shared.compiler_from(directory, options)
     nodes = nodes_from(compiler, options)
     report = finished(compile_fleet(compiler, nodes, out=out, commit=options["commit"], **fleet_keywords(options)))

@@ -1,18 +1,18 @@
 """`language-puppet fuzz`."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import tempfile
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import counted, harmless, show_error
-
-if TYPE_CHECKING:
-    from language_puppet.testing.fuzzing import Finding, Fuzzer
-    from language_puppet.testing.subject import Subject
+lazy from language_puppet.environment.facts import read_facts
+lazy from language_puppet.testing.differential import RealPuppet
+lazy from language_puppet.testing.fuzzing import MARKED_FAIL, Finding, Fuzzer
+lazy from language_puppet.testing.project import system_for
+lazy from language_puppet.testing.subject import Subject
 
 _HEADINGS = {
     "fault": "The signature allows these, and they do not compile",
@@ -39,8 +39,6 @@ def command(directory: str, name: str, form: str, confirm: str | None, **options
     CLASS may be a defined type too.
     """
     _prepare_hypothesis()
-    from language_puppet.testing.differential import RealPuppet
-
     with shared.exiting(2):
         subject = _subject(directory, options)
         fuzzer = _fuzzer(subject, name, options)
@@ -54,8 +52,6 @@ def command(directory: str, name: str, form: str, confirm: str | None, **options
 
 def _prepare_hypothesis() -> None:
     """It would keep its files in the current folder."""
-    import tempfile
-
     try:
         from hypothesis.configuration import set_hypothesis_home_dir
     except ImportError:
@@ -64,9 +60,6 @@ def _prepare_hypothesis() -> None:
 
 
 def _subject(directory: str, options: shared.Options) -> Subject:
-    from language_puppet.testing.fuzzing import MARKED_FAIL
-    from language_puppet.testing.subject import Subject
-
     def opener(directory: str, modulepath: list[str] | None, **more: Any) -> Any:
         return shared.compiler_from(directory, options | {"modulepath": modulepath}, functions=MARKED_FAIL, **more)
 
@@ -74,10 +67,6 @@ def _subject(directory: str, options: shared.Options) -> Subject:
 
 
 def _fuzzer(subject: Subject, name: str, options: shared.Options) -> Fuzzer:
-    from language_puppet.environment.facts import read_facts
-    from language_puppet.testing.fuzzing import Fuzzer
-    from language_puppet.testing.project import system_for
-
     if options["facts"] and options["system"]:
         raise click.UsageError("give --facts or --os, not both")
     system = options["system"] or system_for(name, subject.compiler.layout)

@@ -1,12 +1,10 @@
 """`language-puppet graph`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
@@ -14,11 +12,13 @@ from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import examine_nodes, fleet_options, fleet_status, show_failures
 from language_puppet.cli.report import counted, harmless
 from language_puppet.errors import PuppetError, did_you_mean
-
-if TYPE_CHECKING:
-    from language_puppet.compiler import Compiler
-    from language_puppet.interpreter.monad import Run
-    from language_puppet.interpreter.reader import InterpreterReader
+lazy from language_puppet.analysis.check.findings import unchecked
+lazy from language_puppet.analysis.graph import render
+lazy from language_puppet.analysis.graph.build import built
+lazy from language_puppet.catalog.resource import RIdentifier
+lazy from language_puppet.compiler import Compiler
+lazy from language_puppet.interpreter.monad import Run
+lazy from language_puppet.interpreter.reader import InterpreterReader
 
 
 class _Drawing(NamedTuple):
@@ -65,11 +65,6 @@ def command(directory: str, form: str, around: str | None, fold: bool, out: str 
 def _draw(
     form: str, around: str | None, fold: bool, compiler: Compiler, reader: InterpreterReader, run: Run[Any]
 ) -> _Drawing:
-    from language_puppet.analysis.check.findings import unchecked
-    from language_puppet.analysis.graph import render
-    from language_puppet.analysis.graph.build import built
-    from language_puppet.catalog.resource import RIdentifier
-
     graph, agent = built(compiler, reader, run)
     part = graph
     if around:

@@ -1,19 +1,22 @@
 """`language-puppet lookup`."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import nodes_from, show_grouped
 from language_puppet.cli.report import exit_status, harmless
-
-if TYPE_CHECKING:
-    from language_puppet.analysis.lookup import Lookup
+lazy from language_puppet.analysis.lookup import Lookup, lookup
+lazy from language_puppet.catalog.wire import stringified
+lazy from language_puppet.environment.facts import classify
+lazy from language_puppet.errors import PuppetError
+lazy from language_puppet.fleet.nodes import data_of
+lazy from language_puppet.interpreter.monad import answer
+lazy from language_puppet.pcore.base import written
+lazy from language_puppet.values.model import Sensitive
 
 
 @click.command("lookup")
@@ -33,14 +36,6 @@ if TYPE_CHECKING:
 @shared.format_option("text", "json")
 def command(directory: str, keys: tuple[str, ...], form: str, merge: Any, **options: Any) -> None:
     """Look a key up in Hiera. Of several keys, the first that is found counts."""
-    from language_puppet.analysis.lookup import lookup
-    from language_puppet.catalog.wire import stringified
-    from language_puppet.environment.facts import classify
-    from language_puppet.errors import PuppetError
-    from language_puppet.fleet.nodes import data_of
-    from language_puppet.interpreter.monad import answer
-    from language_puppet.values.model import Sensitive
-
     deep = {
         name: options[name] for name in ("knockout_prefix", "sort_merged_arrays", "merge_hash_arrays") if options[name]
     }
@@ -71,8 +66,6 @@ def command(directory: str, keys: tuple[str, ...], form: str, merge: Any, **opti
 
 
 def _lines(result: Lookup, explains: bool) -> Iterator[str]:
-    from language_puppet.pcore.base import written
-
     if explains:
         yield harmless(f"{result.key}, with the merge {written(result.merge or 'first')}")
         for each in result.places:

@@ -1,7 +1,5 @@
 """`language-puppet order`."""
 
-from __future__ import annotations
-
 import gc
 import sys
 from typing import Any
@@ -10,6 +8,9 @@ import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import counted, exit_status, harmless, show_error
+lazy from language_puppet.cli.diff_view import change_lines, coloured
+lazy from language_puppet.interpreter.monad import answer
+lazy from language_puppet.research.order import check_order
 
 
 @click.command("order")
@@ -20,10 +21,6 @@ from language_puppet.cli.report import counted, exit_status, harmless, show_erro
 @shared.format_option("text", "json")
 def command(directory: str, most: int, form: str, **options: Any) -> None:
     """Find where the catalog depends on the order of sibling includes."""
-    from language_puppet.cli.diff_view import change_lines, coloured
-    from language_puppet.interpreter.monad import answer
-    from language_puppet.research.order import check_order
-
     gc.enable()
     compiler = shared.compiler_from(directory, options)
     data = shared.node_from(compiler, options)

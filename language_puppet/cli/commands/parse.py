@@ -1,13 +1,18 @@
 """`language-puppet parse`."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
 import click
 
 from language_puppet.cli import options as shared
+lazy from language_puppet.cli.parsers import parser_for
+lazy from language_puppet.limits import working_room
+lazy from language_puppet.syntax import parse_plan, parse_template
+lazy from language_puppet.syntax.data import tree_data
+lazy from language_puppet.syntax.printer import to_source
+lazy from language_puppet.syntax.source import GIVEN_CODE, Source
+lazy from language_puppet.values.model import decode
 
 
 @click.command("parse")
@@ -19,14 +24,6 @@ from language_puppet.cli import options as shared
 @shared.format_option("json", "source", help="The tree, or source text that parses to the same tree.")
 def command(file: Any, code: str | None, epp: bool, plan: bool, no_positions: bool, form: str) -> None:
     """Print the syntax tree of a manifest or a template. FILE can be - for standard input."""
-    from language_puppet.cli.parsers import parser_for
-    from language_puppet.limits import working_room
-    from language_puppet.syntax import parse_plan, parse_template
-    from language_puppet.syntax.data import tree_data
-    from language_puppet.syntax.printer import to_source
-    from language_puppet.syntax.source import GIVEN_CODE, Source
-    from language_puppet.values.model import decode
-
     if (file is None) == (code is None):
         raise click.UsageError("give either FILE or --code")
     source = Source(file.name, decode(file.read())) if file else Source(GIVEN_CODE, code or "")

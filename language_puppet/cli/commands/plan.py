@@ -1,21 +1,25 @@
 """`language-puppet plan`."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
+lazy import json
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import counted, exit_status, harmless, show_error, show_log
-
-if TYPE_CHECKING:
-    from language_puppet.functions.plans.executor import Event, Job
-    from language_puppet.interpreter.monad import Run
+lazy from language_puppet.executors.scripted import ScriptedExecutor
+lazy from language_puppet.executors.ssh import SshExecutor
+lazy from language_puppet.functions.plans.executor import Event, Finished, Job, Started, concealed
+lazy from language_puppet.functions.plans.messages import message_text
+lazy from language_puppet.functions.plans.running import Typed
+lazy from language_puppet.interpreter.monad import Run
+lazy from language_puppet.interpreter.state import LogEntry
+lazy from language_puppet.plans import PlanFailure, plain
+lazy from language_puppet.plans.project import NoPuppetDB, project_concurrency
 
 
 @click.command("plan")
@@ -35,11 +39,6 @@ if TYPE_CHECKING:
 @shared.store_options
 def command(name: str, parameters: dict[str, str], project: str, form: str, **options: Any) -> None:
     """Run the plan NAME. Progress goes to standard error, and what the plan returns to standard output."""
-    from language_puppet.executors.scripted import ScriptedExecutor
-    from language_puppet.functions.plans.running import Typed
-    from language_puppet.interpreter.state import LogEntry
-    from language_puppet.plans.project import NoPuppetDB, project_concurrency
-
     shown: dict[int, Event] = {}
 
     def progress(event: Event) -> None:
@@ -57,8 +56,6 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
         if options["dry_run"]:
             executor: Any = ScriptedExecutor(inventory, progress=progress)
         else:
-            from language_puppet.executors.ssh import SshExecutor
-
             limits = {key: options[key] for key in ("known_hosts", "timeout")}
             limits["concurrency"] = options["concurrency"] or project_concurrency(project)
             executor = SshExecutor(inventory, progress=progress, **limits)
@@ -76,8 +73,6 @@ def command(name: str, parameters: dict[str, str], project: str, form: str, **op
 
 
 def _read_parameters(file: IO[bytes] | None) -> dict[str, Any]:
-    import json
-
     try:
         given = json.load(file) if file else {}
     except ValueError as fault:
@@ -88,9 +83,6 @@ def _read_parameters(file: IO[bytes] | None) -> dict[str, Any]:
 
 
 def _show_event(event: Event, is_verbose: bool, is_dry: bool) -> None:
-    from language_puppet.functions.plans.executor import Finished, Started, concealed
-    from language_puppet.functions.plans.messages import message_text
-
     if isinstance(event, Started):
         line = f"{harmless(event.description)} on {counted(len(event.jobs), 'target')}"
         click.secho(line, bold=True, err=True)
@@ -112,9 +104,6 @@ def _show_event(event: Event, is_verbose: bool, is_dry: bool) -> None:
 
 
 def _show_end(run: Run[Any], form: str, not_run: Sequence[Job] | None) -> None:
-    from language_puppet.functions.plans.messages import message_text
-    from language_puppet.plans import PlanFailure, plain
-
     error, value = run.result.swap().value_or(None), run.result.value_or(None)
     if form == "json":
         data = {"status": "failure" if error else "success", "value": plain(value)}

@@ -1,23 +1,23 @@
 """`language-puppet repl`."""
 
-from __future__ import annotations
-
 import contextlib
 import gc
 import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+lazy import readline
 
 import click
 
 from language_puppet.cli.report import harmless, show_error, show_log
 from language_puppet.cli.sessions import room_to_print, session_from, session_options
 from language_puppet.errors import PuppetError
-
-if TYPE_CHECKING:
-    from language_puppet.interpreter.monad import Run
+lazy from language_puppet.cli.text_view import resource_text
+lazy from language_puppet.interpreter.monad import Run
+lazy from language_puppet.pcore.base import written
+lazy from language_puppet.syntax import parse_manifest
 
 _HELP = """Type Puppet code. An entry that fails changes nothing.
   :catalog  the resources, if the compile ended here
@@ -30,9 +30,6 @@ _MOST_HISTORY = 1000
 @session_options
 def command(**options: Any) -> None:
     """Evaluate Puppet code as you type it."""
-    from language_puppet.cli.text_view import resource_text
-    from language_puppet.pcore.base import written
-
     gc.enable()
     sessions = [session_from(options)]
     with _history() if sys.stdin.isatty() else contextlib.nullcontext():
@@ -62,8 +59,6 @@ def _show(run: Run[Any], text_of: Any) -> None:
 
 @contextlib.contextmanager
 def _history() -> Iterator[None]:
-    import readline
-
     folder = os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "language-puppet")
     history = Path(folder, "history")
     with contextlib.suppress(OSError):
@@ -103,8 +98,6 @@ def _entries() -> Iterator[str]:
 
 
 def _is_open(entry: str) -> bool:
-    from language_puppet.syntax import parse_manifest
-
     try:
         parse_manifest(entry)
     except PuppetError as error:

@@ -1,13 +1,13 @@
 """`language-puppet terraform`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.report import harmless
+lazy from language_puppet.interpreter.monad import answer
+lazy from language_puppet.terraform import as_text, from_catalog, write_folder
 
 
 @click.command("terraform")
@@ -22,9 +22,6 @@ from language_puppet.cli.report import harmless
 @shared.environment_options
 def command(directory: str, out: str, form: str, skip: tuple[str, ...], skip_unsupported: bool, **options: Any) -> None:
     """Write a node's catalog as a configuration for OpenTofu or Terraform."""
-    from language_puppet.interpreter.monad import answer
-    from language_puppet.terraform import as_text, from_catalog, write_folder
-
     compiler = shared.compiler_from(directory, options)
     data = {name: as_text(each) for name, each in shared.node_from(compiler, options).read().items()}
     compiled = shared.outcome(compiler.run(options["node"], **data))

@@ -1,7 +1,5 @@
 """`language-puppet trace`."""
 
-from __future__ import annotations
-
 import json
 import sys
 from typing import Any
@@ -10,6 +8,7 @@ import click
 
 from language_puppet.cli import options as shared
 from language_puppet.cli.sessions import room_to_print
+lazy from language_puppet.research.steps import event_data, step_through
 
 
 @click.command("trace")
@@ -18,8 +17,6 @@ from language_puppet.cli.sessions import room_to_print
 @shared.environment_options
 def command(directory: str, **options: Any) -> None:
     """Print the events of a compile, as one line of JSON each."""
-    from language_puppet.research.steps import event_data, step_through
-
     compiler = shared.compiler_from(directory, options)
     steps = step_through(compiler, options["node"], **shared.node_from(compiler, options).read())
     with shared.exiting(), room_to_print():

@@ -1,7 +1,5 @@
 """`language-puppet unused`."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
@@ -10,6 +8,7 @@ import click
 from language_puppet.cli import options as shared
 from language_puppet.cli.fleets import fleet_keywords, fleet_options, fleet_status, narrowed, nodes_from, show_failures
 from language_puppet.cli.report import counted, exit_status, harmless, show_error
+lazy from language_puppet.analysis.unused import find_unused
 
 
 @click.command("unused")
@@ -21,8 +20,6 @@ from language_puppet.cli.report import counted, exit_status, harmless, show_erro
 @shared.format_option("text", "json")
 def command(directory: str, modules: tuple[str, ...], form: str, **options: Any) -> None:
     """List the classes, defines, functions, templates and Hiera keys that no node reached."""
-    from language_puppet.analysis.unused import find_unused
-
     compiler = shared.compiler_from(directory, options)
     nodes = nodes_from(compiler, options)
     unused, _, report, unread = shared.finished(

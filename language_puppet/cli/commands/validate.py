@@ -1,7 +1,5 @@
 """`language-puppet validate`."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterator
@@ -10,6 +8,10 @@ import click
 
 from language_puppet.cli.report import exit_status, show_error
 from language_puppet.errors import Position, PuppetError
+lazy from language_puppet.cli.parsers import parser_for
+lazy from language_puppet.hiera.config import read_config
+lazy from language_puppet.hiera.formats import faulty_value, read_data
+lazy from language_puppet.values.model import Hash
 
 _DATA = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json"}
 
@@ -49,8 +51,6 @@ def _files_in(top: str) -> Iterator[str]:
 
 
 def _validate(path: str, strict: bool) -> None:
-    from language_puppet.cli.parsers import parser_for
-
     try:
         with open(path, encoding="utf-8", errors="surrogateescape", newline="") as file:
             text = file.read()
@@ -63,10 +63,6 @@ def _validate(path: str, strict: bool) -> None:
 
 
 def _validate_data(text: str, path: str, form: str) -> None:
-    from language_puppet.hiera.config import read_config
-    from language_puppet.hiera.formats import faulty_value, read_data
-    from language_puppet.values.model import Hash
-
     value, lines, _, faulty, _ = read_data(text, path, form)
     if os.path.basename(path) == "hiera.yaml":
         read_config(value, path, "module")

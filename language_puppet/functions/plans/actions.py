@@ -1,7 +1,5 @@
 """The functions that do something on targets."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

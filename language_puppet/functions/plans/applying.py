@@ -1,7 +1,5 @@
 """Apply blocks: a catalog is compiled here for each target, and the target's own Puppet applies it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import unquote

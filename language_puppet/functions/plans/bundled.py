@@ -1,7 +1,5 @@
 """What comes with Bolt and not with us. Each is refused by name, where the module path does not have it."""
 
-from __future__ import annotations
-
 from language_puppet.errors import unsupported
 
 _NAMES = {

@@ -1,7 +1,5 @@
 """Failing, catching, waiting, and running blocks side by side."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import partial

@@ -1,19 +1,16 @@
 """What a plan asks of the world."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol
 
 from language_puppet.catalog.compiled import Compiled
 from language_puppet.functions.plans.inventory import Inventory, TargetInfo
 from language_puppet.interpreter.state import LogEntry
 from language_puppet.values.model import ARRAY, EMPTY_HASH, Hash, Sensitive, Value
 
-T = TypeVar("T")
 Action = Literal["command", "script", "task", "upload", "download", "apply", "facts", "wait", "write", "delete"]
 
 
@@ -89,7 +86,7 @@ class PlanExecutor(Protocol):
     def now(self) -> int:
         """In nanoseconds since 1970."""
 
-    def side_by_side(self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
+    def side_by_side[T](self, works: Sequence[Callable[[], T]]) -> Sequence[T]:
         """One runs at a time, and may give way to another while it performs or sleeps."""
 
     def undisturbed(self) -> AbstractContextManager[None]:

@@ -1,7 +1,5 @@
 """`file::*`: files on the machine that runs the plan."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 

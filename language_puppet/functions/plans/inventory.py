@@ -1,7 +1,5 @@
 """What is known of targets, and how a name or a pattern leads to them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from fnmatch import fnmatchcase

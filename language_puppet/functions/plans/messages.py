@@ -1,7 +1,5 @@
 """`out::*`, `log::*`, and Puppet's own logging functions, whose entries a plan shows as they come."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import partial

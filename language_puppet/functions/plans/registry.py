@@ -1,7 +1,5 @@
 """Which functions a plan has, and which an apply block has."""
 
-from __future__ import annotations
-
 from language_puppet.errors import PuppetError, unsupported
 from language_puppet.functions.plans.values import plan_type
 from language_puppet.functions.registry import CORE

@@ -1,7 +1,5 @@
 """Calling a plan, from another or from outside."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from functools import partial

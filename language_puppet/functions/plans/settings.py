@@ -1,7 +1,5 @@
 """The settings in a project's `bolt-project.yaml`."""
 
-from __future__ import annotations
-
 from language_puppet.errors import Position, PuppetError, unsupported
 from language_puppet.functions.plans.executor import Folders
 from language_puppet.hiera.formats import read_data

@@ -1,7 +1,5 @@
 """What a plan has changed so far. It rides in the interpreter's state."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Functions on targets and results."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Tasks, as their files and metadata describe them."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Targets, results and failures, as values of the language."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,7 +1,5 @@
 """The functions of puppetlabs-stdlib 9, in Python."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """Arrays and hashes."""
 
-from __future__ import annotations
-
 import re
 from functools import reduce
 from itertools import chain

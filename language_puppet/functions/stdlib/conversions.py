@@ -1,7 +1,5 @@
 """Booleans, numbers and types."""
 
-from __future__ import annotations
-
 import re
 import string
 

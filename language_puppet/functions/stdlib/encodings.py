@@ -1,7 +1,5 @@
 """JSON, Base64, source code, checksums and addresses."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json
@@ -10,6 +8,8 @@ import re
 import zlib
 from collections.abc import Callable
 from typing import Any
+lazy import ipaddress
+lazy import uuid
 
 from language_puppet.binary_text import BinaryText
 from language_puppet.errors import PuppetError
@@ -17,6 +17,7 @@ from language_puppet.functions.stdlib.registry import NEWER, OLDER, LeftToRuby
 from language_puppet.hiera.formats import read_json
 from language_puppet.values.model import ARRAY, Hash, Sensitive, Value, distinct, encode, flatten, is_true
 from language_puppet.values.text import float_text, inspected, ruby_text
+lazy from language_puppet.pcore.conversion import binary
 
 older, newer = OLDER.pure, NEWER.pure
 _DEEPEST_JSON = 100  # Ruby refuses more
@@ -88,8 +89,6 @@ newer("stdlib::to_python", "Data")(
 
 @older("base64", "Enum[encode, decode]", "String", "Enum['default', strict, urlsafe]?")
 def _base64(direction: str, text: str, method: str = "default") -> str:
-    from language_puppet.pcore.conversion import binary
-
     if direction == "decode":
         return BinaryText.of(binary(text, {"default": "%b", "strict": "%B", "urlsafe": "%u"}[method]).data)
     letters = (base64.urlsafe_b64encode if method == "urlsafe" else base64.b64encode)(encode(text)).decode()
@@ -107,8 +106,6 @@ newer("stdlib::crc32", _HASHABLE)(lambda value: format(zlib.crc32(_bytes(value))
 
 @older("fqdn_uuid", "String")
 def _fqdn_uuid(name: str) -> str:
-    import uuid
-
     return str(uuid.uuid5(uuid.NAMESPACE_DNS, name))
 
 
@@ -120,8 +117,6 @@ def _salted_pbkdf2(password: Value, salt: str, rounds: int) -> Hash:
 
 def _network(text: str) -> Any:
     """Only the forms on which Python and Ruby agree."""
-    import ipaddress
-
     try:
         if re.fullmatch(r"(?:[0-9.]+|(?!::[0-9a-f]+:|::ffff)[0-9a-f:]+)(?:/[1-9][0-9]*|/0)?", text.lower()):
             return ipaddress.ip_network(text, strict=False)

@@ -1,7 +1,5 @@
 """Facts, modules, and random numbers that are the same for a node every time."""
 
-from __future__ import annotations
-
 import re
 import string
 from functools import partial

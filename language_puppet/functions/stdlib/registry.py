@@ -3,8 +3,6 @@
 Ours take the ordinary arguments. Stdlib lets much else through to Ruby's own methods, and that is left to Ruby.
 """
 
-from __future__ import annotations
-
 from language_puppet.interpreter.dispatch import Registry
 
 OLDER = Registry()  # their arguments are converted first, so undef is ''

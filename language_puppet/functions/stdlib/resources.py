@@ -1,7 +1,5 @@
 """Resources, privacy and deprecation."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import Any
 

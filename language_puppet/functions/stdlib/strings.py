@@ -1,7 +1,5 @@
 """Strings, paths and quoting."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

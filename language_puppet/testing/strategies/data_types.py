@@ -1,7 +1,5 @@
 """Values of a data type."""
 
-from __future__ import annotations
-
 import math
 import string
 from collections.abc import Iterable

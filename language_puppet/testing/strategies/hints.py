@@ -1,7 +1,5 @@
 """The values that code compares its variables with. Chance alone would never find `if $mode == 'cluster'`."""
 
-from __future__ import annotations
-
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

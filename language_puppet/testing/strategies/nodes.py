@@ -1,7 +1,5 @@
 """The facts of a node."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from hypothesis import strategies as st

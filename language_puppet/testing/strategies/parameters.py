@@ -1,7 +1,5 @@
 """The parameters of a class or a define."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Strings that match one of Ruby's regular expressions."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from functools import lru_cache
@@ -42,7 +40,7 @@ def matching(pattern: Regexp) -> st.SearchStrategy[str]:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             nearest = re.compile(_in_python(pattern.pattern), re.ASCII | re.MULTILINE)
             return st.one_of(_drawn(nearest, True), _drawn(nearest, False)).filter(pattern.search)
-    except (re.error, KeyError, InvalidArgument, NotImplementedError):
+    except re.error, KeyError, InvalidArgument, NotImplementedError:
         raise unsupported(f"making strings that match {pattern}") from None
 
 

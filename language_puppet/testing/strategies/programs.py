@@ -4,18 +4,15 @@ A program is drawn as a list of steps, each a kind and some dice. The dice choos
 declared, so a list with any step taken out is still a sensible program: that is what makes it shrink well.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hypothesis import strategies as st
 
 from language_puppet.values.text import capitalize_segments
 
-T = TypeVar("T")
 _ATTRIBUTES = {"notify": ["message", "withpath"], "file": ["owner", "group"], "user": ["groups", "comment"]}
 _SCALARS = ["'x'", "'y'", "'X'", "1", "true"]
 _VALUES = [*_SCALARS, "['x', 'y']", "['y']", "[]", "undef", "getvar('v')"]
@@ -91,7 +88,7 @@ class _Program:
         blocks = ["\n  ".join([f"{each.header} {{", *each.body]) + "\n}" for each in self.scopes[1:]]
         return "".join(f"{line}\n" for line in [*blocks, *self.scopes[0].body])
 
-    def pick(self, options: Sequence[T]) -> T:
+    def pick[T](self, options: Sequence[T]) -> T:
         """A lower die gives an earlier option, so the simplest come first."""
         return options[next(self.dice) * len(options) // 256]
 
