@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from case_files import HERE, recorded_cases
 from helpers import command
-from hypothesis import given, reject
+from hypothesis import example, given, reject
 from hypothesis import strategies as st
 
 from language_puppet import PuppetError
@@ -64,6 +64,7 @@ def filled(form, parts):
 expressions = st.recursive(leaves, lambda inner: st.builds(filled, forms, st.lists(inner, min_size=4, max_size=4)))
 
 
+@example("@(T)\ntext\nT\n * /a\n/", None)
 @given(expressions, st.none() | awkward)
 def test_any_expression_in_a_manifest_or_a_template(code, text):
     source = (

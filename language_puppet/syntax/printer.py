@@ -61,11 +61,11 @@ class _Printer:
         return f"\0{kind}{len(self._held) - 1}\0"
 
     def finished(self, text: str) -> str:
-        """A heredoc's text goes below the line that has its tag."""
+        """A heredoc's text goes below the line that has its tag, and a regexp of several lines below that."""
         lines = []
-        for line in text.split("\n"):
+        for line in re.sub(r"(\0h\d+\0[^\n]*?)(?=\0r\d+\0)", "\\1\n", text).split("\n"):
             lines += [re.sub(r"\0h\d+\0", "", line), *(f"\0{number}\0" for number in re.findall(r"\0h(\d+)\0", line))]
-        return re.sub(r"\0t?(\d+)\0", lambda found: self._held[int(found[1])], "\n".join(lines))
+        return re.sub(r"\0[tr]?(\d+)\0", lambda found: self._held[int(found[1])], "\n".join(lines))
 
     def _statements(self, body: ast.Body) -> list[str]:
         lines = [self.text(node) for node in body]
@@ -137,7 +137,7 @@ class _Printer:
             case ast.Name(name) | ast.TypeName(name):
                 return name
             case ast.RegexpLiteral(source):
-                return self._mark("/" + source.replace("/", "\\/") + "/")
+                return self._mark("/" + source.replace("/", "\\/") + "/", "r" if "\n" in source else "")
             case ast.Variable(name):
                 return f"${name}"
             case ast.Interpolation(parts):
